@@ -48,6 +48,13 @@ static hx_status new_entry(int64_t size, group_entry **entry)
     return HX_OK;
 }
 
+hx_status group_check_comm(int code, MPI_Comm *comm)
+{
+    if (code != MPI_SUCCESS)
+        *comm = MPI_COMM_NULL;
+    return comm_check(code);
+}
+
 void group_free_comm(MPI_Comm *comm)
 {
     if (*comm != MPI_COMM_NULL && !comm_mpi_has_ended())
@@ -77,28 +84,16 @@ static const group_entry *deduplicate(group_cache *cache, group_entry *entry)
     return entry;
 }
 
-void group_read_members(MPI_Comm part, MPI_Comm whole, int *members)
-{
-    MPI_Group some = MPI_GROUP_NULL;
-    MPI_Group all = MPI_GROUP_NULL;
-    int size = 0;
-    MPI_Comm_size(part, &size);
-    MPI_Comm_group(part, &some);
-    MPI_Comm_group(whole, &all);
-    for (int m = 0; m < size; m++)
-        MPI_Group_translate_ranks(some, 1, &m, all, &members[m]);
-    MPI_Group_free(&some);
-    MPI_Group_free(&all);
-}
-
+/* With equal keys, MPI keeps the members in the order of their ranks, as the table has them. */
 static hx_status split(MPI_Comm whole, const int64_t *group, group_entry *entry)
 {
     MPI_Comm part = MPI_COMM_NULL;
     const int name = group ? (int)group[GROUP_MEMBERS] : MPI_UNDEFINED;
     HX_TRY(comm_check(MPI_Comm_split(whole, name, 0, &part)));
-    if (entry) {
+    if (group) {
         entry->comm = part;
-        group_read_members(part, whole, entry->members);
+        for (int64_t m = 0; m < group[GROUP_SIZE]; m++)
+            entry->members[m] = (int)group[GROUP_MEMBERS + m];
     }
     return HX_OK;
 }

@@ -23,8 +23,9 @@ typedef struct {
  * members in ascending order. Groups that share no rank are made in one split. */
 hx_status group_set_build(hx_context *context, group_cache *cache, const int64_t *table,
                           int64_t length, group_set *set);
-/* Lists the ranks in `whole` of the members of `part`. */
-void group_read_members(MPI_Comm part, MPI_Comm whole, int *members);
+/* The status of an MPI call that makes `comm`. MPI leaves it undefined on failure; here it is null.
+ */
+hx_status group_check_comm(int code, MPI_Comm *comm);
 /* Collective. Frees a communicator, unless it is null or MPI has ended. */
 void group_free_comm(MPI_Comm *comm);
 void group_set_free(group_set *set);

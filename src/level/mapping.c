@@ -76,7 +76,8 @@ static hx_status map_tree(hx_context *context, const hx_tree *tree, hx_transport
 static hx_status connect(hx_mapping *mapping)
 {
     hx_context *context = mapping->context;
-    HX_TRY(comm_agree(context, comm_check(MPI_Comm_dup(context->comm, &mapping->comm))));
+    const int code = MPI_Comm_dup(context->comm, &mapping->comm);
+    HX_TRY(comm_agree(context, group_check_comm(code, &mapping->comm)));
     for (int level = 0; level < mapping->tree.levels; level++) {
         hx_groups groups;
         if (mapping->levels[level].replicated)

@@ -110,17 +110,33 @@ static void free_window(node_window *old)
     free(old);
 }
 
+/* Lists the ranks in `whole` of the members of `part`. */
+static void read_members(MPI_Comm part, MPI_Comm whole, int *members)
+{
+    MPI_Group some = MPI_GROUP_NULL;
+    MPI_Group all = MPI_GROUP_NULL;
+    int size = 0;
+    MPI_Comm_size(part, &size);
+    MPI_Comm_group(part, &some);
+    MPI_Comm_group(whole, &all);
+    for (int m = 0; m < size; m++)
+        MPI_Group_translate_ranks(some, 1, &m, all, &members[m]);
+    MPI_Group_free(&some);
+    MPI_Group_free(&all);
+}
+
 static hx_status find_node(node_memory *node, const hx_context *context)
 {
-    HX_TRY(comm_check(
-        MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->comm)));
+    const int code =
+        MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->comm);
+    HX_TRY(group_check_comm(code, &node->comm));
     MPI_Comm_rank(node->comm, &node->rank);
     MPI_Comm_size(node->comm, &node->size);
     const int64_t share = RING_BUDGET / NODE_SLOTS / node->size / NODE_LINE * NODE_LINE;
     node->slot_bytes = hx_min(hx_max(share, MIN_SLOT_BYTES), MAX_SLOT_BYTES);
     HX_TRY(HX_NEW(node->members, node->size));
     HX_TRY(HX_NEW(node->peers, node->size));
-    group_read_members(node->comm, context->comm, node->members);
+    read_members(node->comm, context->comm, node->members);
     return new_window(node, node->size * node_ring_bytes(node), &node->rings);
 }
 

@@ -34,9 +34,9 @@ static hx_status open_chain(const halo_method *method, halo_grid *grid, void *da
         MPI_Comm comm = MPI_COMM_NULL;
         const int code =
             MPI_Comm_split(context->comm, own || near ? 0 : MPI_UNDEFINED, !own, &comm);
-        HX_TRY(hx_agree(context, comm_check(code)));
-        if (own || near)
+        if (code == MPI_SUCCESS && (own || near))
             state->groups[state->count++] = (chain_group){comm, near ? &grid->peers[next++] : NULL};
+        HX_TRY(hx_agree(context, comm_check(code)));
     }
     return HX_OK;
 }
