@@ -76,9 +76,9 @@ hx_traffic hx_mapping_traffic(const hx_mapping *mapping, int level);
 /* How many times the mapping has split a communicator to make groups. */
 int64_t hx_mapping_splits(const hx_mapping *mapping);
 
-/* Collective. Zeroed memory, of any size on each rank, that the node's other ranks read in place
- * when an operation sends from it. Where the transport or the system has no shared memory to give,
- * it is ordinary memory. Costs about as much as a communicator. */
+/* Collective. Zeroed memory, of any size on each rank, that the node's other ranks reach in place
+ * during an operation, which saves a copy. Where the transport or the system has no shared memory
+ * to give, it is ordinary memory. Costs about as much as a communicator. */
 hx_status hx_buffer_create(hx_mapping *mapping, int64_t bytes, void **buffer);
 /* Collective. All ranks pass what one call gave them. */
 void hx_buffer_destroy(hx_mapping *mapping, void **buffer);

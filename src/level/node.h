@@ -23,7 +23,7 @@ typedef struct node_window {
 
 /* What this rank remembers of its two rings with another. */
 typedef struct {
-    uint64_t posted, known_taken, taken;
+    uint64_t posted, known_taken, expected;
 } node_peer;
 
 typedef struct {

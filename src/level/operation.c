@@ -132,6 +132,7 @@ static hx_status replicate_result(hx_plan *plan)
 static hx_status finish(hx_plan *plan, double *local_seconds)
 {
     const verb_rules *rules = &RULES[plan->call.verb];
+    HX_TRY(step_send_held(&plan->run));
     if (rules->local) {
         HX_TRY(step_receive_below(&plan->run, rules->adds ? plan->graph->mapping->rank : 0));
         const double paused = clock_of(plan);

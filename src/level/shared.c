@@ -1,10 +1,14 @@
 /* The shared transport. A sender posts a slot in its ring to the receiver. The slot holds a short
- * parcel itself, or lends a long one by naming its spans in a shared buffer. A long parcel in other
- * memory is first packed into the sender's outbox, and goes by MPI if it finds no room there.
+ * parcel itself. A long one takes the first of these ways that is open to it:
+ *   - if it is copied, not added, and lies in shared buffers at both ends, the receiver offers its
+ *     spans in the slot, and the sender writes to them;
+ *   - the sender lends it, by naming its spans in a shared buffer or packing it into its outbox;
+ *   - it goes by MPI.
  *
- * All ordering rests on two lock-free, and so address-free, C11 atomics. The sender's release of
- * `ticket` publishes the slot and the spans that it lends. The receiver's release of `taken` ends
- * its reads of both, and the sender acquires it before it writes to either again. */
+ * All ordering rests on three lock-free, and so address-free, C11 atomics. The receiver's release
+ * of `offered` gives up its spans. The sender's release of `ticket` publishes the slot and the
+ * spans that it wrote or lends. The receiver's release of `taken` ends its reads of the slot and of
+ * what was lent, and the sender acquires it before it writes to either again. */
 #include <stdlib.h>
 
 #include "level/step.h"
@@ -13,17 +17,21 @@ _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics must work between processes
 
 enum {
     SPINS = 1024, /* polls before waiting begins to call MPI and to yield */
-    /* A shorter parcel is copied even if it could be lent: its reader's prefetches would take the
-     * lines around its spans from their owner, which costs more than the copy. */
+    /* A shorter parcel is packed even if it could be lent. Its owner's next stores would have to
+     * fetch each line back from the reader's cache, which memcpy's whole-line stores need not. */
     LEND_FROM = 512 << 10
 };
 
-enum { INSIDE = -1, IN_OUTBOX = -2, BY_MPI = -3 };
+enum { INSIDE = -1, IN_OUTBOX = -2, BY_MPI = -3, DELIVERED = -4, NO_OFFER = -5 };
 
 typedef struct {
-    atomic_ullong ticket; /* counts the ring's slots from 1 */
-    int64_t place;        /* a buffer's id, or one of the above */
-    int64_t body[];       /* the bytes, each span's offset in the buffer, or that in the outbox */
+    atomic_ullong ticket;  /* counts the ring's slots from 1 */
+    atomic_ullong offered; /* the ticket for which the receiver has set `offer` */
+    int64_t place, offer;  /* each a buffer's id, or one of the above */
+    /* The bytes, or their offset in the outbox, or each span's offset in the buffer. Those of the
+     * offered spans follow, since both ends may write at once. It starts a cache line, so that a
+     * receiver that polls the ticket does not take the line away while it is being filled. */
+    _Alignas(NODE_LINE / 2) int64_t body[];
 } ring_slot;
 
 static int64_t body_bytes(const node_memory *node)
@@ -86,7 +94,7 @@ static void await_taken(const hx_mapping *mapping, node_peer *peer, uint64_t tic
 /* The shared buffer that holds all of a parcel, or NULL. */
 static const node_window *find_holder(const node_memory *node, const step_parcel *parcel)
 {
-    if (parcel->span_count * (int64_t)sizeof(int64_t) > body_bytes(node))
+    if (2 * parcel->span_count * (int64_t)sizeof(int64_t) > body_bytes(node))
         return NULL;
     for (const node_window *buffer = node->buffers; buffer; buffer = buffer->next) {
         const uintptr_t start = (uintptr_t)buffer->mine;
@@ -98,6 +106,28 @@ static const node_window *find_holder(const node_memory *node, const step_parcel
             return buffer;
     }
     return NULL;
+}
+
+/* Returns the holder's id. */
+static int64_t name_spans(const node_window *holder, const step_parcel *parcel, int64_t *offsets)
+{
+    for (int64_t s = 0; s < parcel->span_count; s++)
+        offsets[s] = parcel->spans[s].data - holder->mine;
+    return holder->id;
+}
+
+static char *segment_of(const node_memory *node, int64_t id, const node_peer *peer)
+{
+    const node_window *holder = node->buffers;
+    while (holder->id != id)
+        holder = holder->next;
+    return holder->segments[peer - node->peers];
+}
+
+/* Both ends agree on this. Sums are left to the receiver, which adds them in order. */
+static bool takes_offer(const step *run, const step_parcel *parcel)
+{
+    return !run->add && parcel->bytes > body_bytes(&run->mapping->node);
 }
 
 static bool outbox_takes(const node_memory *node, int64_t bytes)
@@ -117,11 +147,8 @@ static int64_t fill_slot(node_memory *node, step_parcel *parcel, ring_slot *slot
     const bool copyable = outbox_takes(node, parcel->bytes);
     const node_window *holder =
         copyable && parcel->bytes < LEND_FROM ? NULL : find_holder(node, parcel);
-    if (holder) {
-        for (int64_t s = 0; s < parcel->span_count; s++)
-            slot->body[s] = parcel->spans[s].data - holder->mine;
-        return holder->id;
-    }
+    if (holder)
+        return name_spans(holder, parcel, slot->body);
     if (!copyable)
         return BY_MPI;
     parcel->packed = node->outbox->mine + node->outbox_used;
@@ -131,23 +158,60 @@ static int64_t fill_slot(node_memory *node, step_parcel *parcel, ring_slot *slot
     return IN_OUTBOX;
 }
 
-/* No more operations are under way than a ring has slots, so one that is full soon drains. */
+static hx_status publish(step *run, step_parcel *parcel, ring_slot *slot, int64_t place)
+{
+    slot->place = place;
+    atomic_store_explicit(&slot->ticket, parcel->ticket, memory_order_release);
+    if (place == BY_MPI)
+        return p2p_post(run, STEP_OUT, parcel, ROUTE_TAG_LATE);
+    parcel->carrier = place == INSIDE || place == DELIVERED ? STEP_BY_RING : STEP_LENT;
+    comm_count(run->mapping->context, parcel->bytes);
+    return HX_OK;
+}
+
+hx_status shared_send_held(step *run, step_parcel *parcel)
+{
+    node_memory *node = &run->mapping->node;
+    const node_peer *peer = find_peer(node, parcel->rank);
+    ring_slot *slot = slot_of(node, ring_of(node, node->rank, peer - node->peers), parcel->ticket);
+    await(run->mapping, &slot->offered, parcel->ticket);
+    if (slot->offer == NO_OFFER)
+        return publish(run, parcel, slot, fill_slot(node, parcel, slot));
+    char *theirs = segment_of(node, slot->offer, peer);
+    const int64_t *offsets = slot->body + parcel->span_count;
+    for (int64_t s = 0; s < parcel->span_count; s++)
+        step_deliver(run, theirs + offsets[s], parcel->spans[s].data, parcel->spans[s].bytes);
+    return publish(run, parcel, slot, DELIVERED);
+}
+
+/* No more operations are under way than a ring has slots, so one that is full soon drains. A rank
+ * that sends from its own memory does not wait for an offer: its receivers seldom have one. */
 static hx_status send_parcel(step *run, node_peer *peer, step_parcel *parcel)
 {
     node_memory *node = &run->mapping->node;
     parcel->ticket = ++peer->posted;
     if (parcel->ticket > NODE_SLOTS)
         await_taken(run->mapping, peer, parcel->ticket - NODE_SLOTS);
+    if (takes_offer(run, parcel) && find_holder(node, parcel)) {
+        parcel->carrier = STEP_HELD;
+        return HX_OK;
+    }
     ring_slot *slot = slot_of(node, ring_of(node, node->rank, peer - node->peers), parcel->ticket);
-    const int64_t place = fill_slot(node, parcel, slot);
-    slot->place = place;
-    atomic_store_explicit(&slot->ticket, parcel->ticket, memory_order_release);
-    if (place == BY_MPI)
-        return p2p_post(run, STEP_OUT, parcel, ROUTE_TAG_LATE);
-    if (place != INSIDE)
-        parcel->carrier = STEP_LENT;
-    comm_count(run->mapping->context, parcel->bytes);
-    return HX_OK;
+    return publish(run, parcel, slot, fill_slot(node, parcel, slot));
+}
+
+/* The slot is free for an offer: its last parcel was of an operation that this rank has ended. */
+static void expect_parcel(const step *run, node_peer *peer, step_parcel *parcel)
+{
+    const node_memory *node = &run->mapping->node;
+    parcel->carrier = STEP_BY_RING;
+    parcel->ticket = ++peer->expected;
+    if (!takes_offer(run, parcel))
+        return;
+    ring_slot *slot = slot_of(node, ring_of(node, peer - node->peers, node->rank), parcel->ticket);
+    const node_window *holder = find_holder(node, parcel);
+    slot->offer = holder ? name_spans(holder, parcel, slot->body + parcel->span_count) : NO_OFFER;
+    atomic_store_explicit(&slot->offered, parcel->ticket, memory_order_release);
 }
 
 /* While the node has no shared buffer, both ends know that a long parcel must go by MPI. */
@@ -160,42 +224,35 @@ hx_status shared_post(step *run)
             node_peer *peer = find_peer(node, parcel->rank);
             if (!peer || (parcel->bytes > body_bytes(node) && node->shared_buffers == 0))
                 continue;
-            parcel->carrier = STEP_BY_RING;
             if (direction == STEP_OUT)
                 HX_TRY(send_parcel(run, peer, parcel));
+            else
+                expect_parcel(run, peer, parcel);
         }
     }
     return HX_OK;
 }
 
-static void borrow(const step *run, const step_parcel *parcel, const ring_slot *slot,
-                   int64_t sender)
-{
-    const node_window *holder = run->mapping->node.buffers;
-    while (holder->id != slot->place)
-        holder = holder->next;
-    for (int64_t s = 0; s < parcel->span_count; s++)
-        step_deliver(run, parcel->spans[s].data, holder->segments[sender] + slot->body[s],
-                     parcel->spans[s].bytes);
-}
-
 hx_status shared_receive(step *run, step_parcel *parcel)
 {
     const node_memory *node = &run->mapping->node;
-    node_peer *peer = find_peer(node, parcel->rank);
+    const node_peer *peer = find_peer(node, parcel->rank);
     char *ring = ring_of(node, peer - node->peers, node->rank);
-    ring_slot *slot = slot_of(node, ring, ++peer->taken);
-    await(run->mapping, &slot->ticket, peer->taken);
+    ring_slot *slot = slot_of(node, ring, parcel->ticket);
+    await(run->mapping, &slot->ticket, parcel->ticket);
     const int64_t place = slot->place;
     if (place >= 0) {
-        borrow(run, parcel, slot, peer - node->peers);
-    } else if (place != BY_MPI) {
+        const char *theirs = segment_of(node, place, peer);
+        for (int64_t s = 0; s < parcel->span_count; s++)
+            step_deliver(run, parcel->spans[s].data, theirs + slot->body[s],
+                         parcel->spans[s].bytes);
+    } else if (place == INSIDE || place == IN_OUTBOX) {
         parcel->packed = place == INSIDE
                              ? (char *)slot->body
                              : node->outbox->segments[peer - node->peers] + slot->body[0];
         step_unpack(run, parcel);
     }
-    atomic_store_explicit(taken_of(ring), peer->taken, memory_order_release);
+    atomic_store_explicit(taken_of(ring), parcel->ticket, memory_order_release);
     return place == BY_MPI ? p2p_post(run, STEP_IN, parcel, ROUTE_TAG_LATE) : HX_OK;
 }
 

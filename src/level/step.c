@@ -111,6 +111,14 @@ hx_status step_post(step *run, const group_set *groups, bool from_roots)
     return HX_OK;
 }
 
+hx_status step_send_held(step *run)
+{
+    for (int64_t k = 0; k < run->counts[STEP_OUT]; k++)
+        if (run->parcels[STEP_OUT][k].carrier == STEP_HELD)
+            HX_TRY(shared_send_held(run, &run->parcels[STEP_OUT][k]));
+    return HX_OK;
+}
+
 hx_status step_receive_below(step *run, int rank)
 {
     for (int64_t k = 0; k < run->counts[STEP_IN] && run->parcels[STEP_IN][k].rank < rank; k++) {

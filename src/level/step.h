@@ -20,6 +20,7 @@ typedef enum {
     STEP_UNCLAIMED,
     STEP_BY_MPI,  /* its requests are posted */
     STEP_BY_RING, /* its receiver finds a slot that says where the bytes are */
+    STEP_HELD,    /* its sender has yet to hear where the receiver wants them */
     STEP_LENT     /* its receiver reads them in the sender's buffer */
 } step_carrier;
 
@@ -76,6 +77,8 @@ void step_rewind(step *run);
 void step_list(step *run, step_direction direction, const step_blocks *blocks, const bool *subset);
 /* Starts the parcels. Each joins the root of one of `groups` to a member; `from_roots` says how. */
 hx_status step_post(step *run, const group_set *groups, bool from_roots);
+/* Sends the parcels that were held. It comes before any other wait, as their receivers need it. */
+hx_status step_send_held(step *run);
 /* Delivers, in order, what has yet to come from ranks below `rank`. */
 hx_status step_receive_below(step *run, int rank);
 hx_status step_finish_sends(step *run);
@@ -95,6 +98,7 @@ hx_status p2p_wait(const step *run, step_parcel *parcel);
 hx_status p2p_replicate(step *run, int level, step_direction direction, step_parcel *parcel);
 
 hx_status shared_post(step *run);
+hx_status shared_send_held(step *run, step_parcel *parcel);
 hx_status shared_receive(step *run, step_parcel *parcel);
 void shared_reclaim(const step *run, const step_parcel *parcel);
 

@@ -2,19 +2,32 @@
 #include <stdlib.h>
 
 #include "comm/context.h"
+#include "level/mapping.h"
 #include "level/trial.h"
 #include "support/harness.h"
 
 enum { CROWD = 12 }; /* operations under way at once: more than a ring has slots */
+
+/* One more way to run: with slots so small that most parcels must take the long ones' ways. */
+enum { SMALL_SLOTS = HX_TRANSPORT_COLLECTIVE + 1, SMALL_SLOT_BYTES = 2 * NODE_LINE };
+
+static hx_mapping *map_tree(model_tree *tree, uint64_t seed, int way)
+{
+    hx_mapping *mapping =
+        model_map(tree, seed, way == SMALL_SLOTS ? HX_TRANSPORT_SHARED : (hx_transport)way);
+    if (way == SMALL_SLOTS)
+        mapping->node.slot_bytes = SMALL_SLOT_BYTES;
+    return mapping;
+}
 
 static uint64_t tree_count(void)
 {
     return test_size() <= 3 ? 12 : test_size() <= 8 ? 3 : 2;
 }
 
-static uint64_t tree_seed(uint64_t index, int transport)
+static uint64_t tree_seed(uint64_t index, int way)
 {
-    return (index * MAX_RANKS + (uint64_t)test_size()) * 4 + (uint64_t)transport;
+    return (index * MAX_RANKS + (uint64_t)test_size()) * 4 + (uint64_t)way;
 }
 
 /* Odd seeds give most ranks the engine's memory, and the others their own. */
@@ -43,11 +56,11 @@ static void try_every_verb(hx_mapping *mapping, const model_graph *model, uint64
     hx_graph_destroy(&graph);
 }
 
-static void try_tree(uint64_t seed, hx_transport transport)
+static void try_tree(uint64_t seed, int way)
 {
     model_tree tree;
     model_graph model;
-    hx_mapping *mapping = model_map(&tree, seed, transport);
+    hx_mapping *mapping = map_tree(&tree, seed, way);
     for (int level = HX_ALL_LEVELS; level < tree.levels; level++) {
         model_draw_graph(&model, &tree, level);
         try_every_verb(mapping, &model, (uint64_t)model_draw(seed, level, 9, 1 << 30));
@@ -58,7 +71,7 @@ static void try_tree(uint64_t seed, hx_transport transport)
 START_TEST(operations_match_the_oracle)
 {
     for (uint64_t i = 0; i < tree_count(); i++)
-        try_tree(tree_seed(i, _i), (hx_transport)_i);
+        try_tree(tree_seed(i, _i), _i);
 }
 END_TEST
 
@@ -66,7 +79,7 @@ START_TEST(long_messages_are_cut)
 {
     test_context()->piece_bytes = 1008;
     for (uint64_t i = 0; i < (tree_count() + 3) / 4; i++)
-        try_tree(tree_seed(100 + i, _i), (hx_transport)_i);
+        try_tree(tree_seed(100 + i, _i), _i);
 }
 END_TEST
 
@@ -78,7 +91,7 @@ START_TEST(many_operations_overlap_and_end_in_any_order)
     hx_graph *graph = NULL;
     void *buffer = NULL;
     int64_t places[CROWD + 1] = {0};
-    hx_mapping *mapping = model_map(&tree, tree_seed(200, _i), (hx_transport)_i);
+    hx_mapping *mapping = map_tree(&tree, tree_seed(200, _i), _i);
     model_draw_graph(&model, &tree, tree.levels - 1 - (tree.levels > 2));
     ASSERT_OK(model_create_graph(&model, mapping, &graph));
     for (int k = 0; k < CROWD; k++) {
@@ -109,7 +122,7 @@ int main(void)
 {
     /* Where there is shared memory, the default is the shared transport. */
     const int first = HX_TRANSPORT_P2P;
-    const int end = HX_TRANSPORT_COLLECTIVE + 1;
+    const int end = SMALL_SLOTS + 1;
     TCase *tests = tcase_create("operations");
     tcase_add_loop_test(tests, operations_match_the_oracle, first, end);
     tcase_add_loop_test(tests, long_messages_are_cut, first, end);
