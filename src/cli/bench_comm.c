@@ -13,7 +13,7 @@ static const halo_effort EFFORT = {.turns = 7, .samples = 5, .seconds = 1e-3};
 static const char DOC[] =
     "Time broadcast and reduce on a grid of 64 cells a rank, by each transport and by two "
     "baselines in plain MPI. Every repetition writes the blocks that go out, and reads and checks "
-    "all that come in.\v"
+    "all that come in. The last row is that work alone.\v"
     "Examples:\n"
     "  mpiexec -n 2 -bind-to core hierax bench-comm --slab-bytes 1048576\n"
     "  mpiexec -n 8 hierax bench-comm --dim 2 --type float --json";

@@ -59,7 +59,7 @@ refuses 'neither 2 nor 3' bench-comm --dim 4
 
 # It fails unless every value arrives.
 for verb in broadcast reduce; do
-    pattern="${pattern-}$verb:{chain:[0-9].*neighbor_alltoallv:[0-9].*default:[0-9].*"
+    pattern="${pattern-}$verb:{chain:[0-9].*neighbor_alltoallv:[0-9].*default:[0-9].*no_exchange:[0-9].*"
 done
 json 2 bench-comm --slab-bytes 2400000 --type complex-float | grep "$pattern"
 json 4 bench-comm --dim 2 --type int64 | grep "$pattern"

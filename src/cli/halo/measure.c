@@ -14,6 +14,7 @@ const halo_method halo_methods[HALO_METHODS] = {
     {"shared", &halo_engine, HX_TRANSPORT_SHARED, false},
     {"default_own_memory", &halo_engine, HX_TRANSPORT_AUTO, true},
     {"default", &halo_engine, HX_TRANSPORT_AUTO, false},
+    {"no_exchange", &halo_alone, HX_TRANSPORT_AUTO, true},
 };
 
 typedef struct {

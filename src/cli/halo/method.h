@@ -27,9 +27,9 @@ struct halo_method {
     bool own_memory; /* rather than the engine's buffer */
 };
 
-extern const halo_calls halo_chain, halo_neighbor, halo_engine;
+extern const halo_calls halo_chain, halo_neighbor, halo_engine, halo_alone;
 
-enum { HALO_METHODS = 7 };
+enum { HALO_METHODS = 8 };
 extern const halo_method halo_methods[HALO_METHODS];
 
 typedef struct {
