@@ -7,11 +7,14 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/report.h"
 #include "cli/rows.h"
 #include "cli/surface.h"
 #include "io/vtk.h"
+#include "kernel/galerkin.h"
 
 static const double EPSILON0 = 8.8541878188e-12; /* F/m, CODATA 2022 */
+static const double MOST_DOUBT = 1e-4; /* of a capacitance: below the usual error of a mesh */
 enum { MAX_CONDUCTORS = 1000, LABEL_SIZE = MESH_NAME_SIZE + 32, NUMBER_WIDTH = 12 };
 
 static const char DOC[] =
@@ -127,20 +130,66 @@ static hx_status read_conductors(const cli_session *cli, job *j)
     return HX_NEW(j->all_charges, j->total * j->conductors);
 }
 
-static hx_status solve_for_charges(cli_session *cli, job *j)
+static hx_status deal_triangles(cli_session *cli, job *j)
 {
     HX_TRY(hx_broadcast(cli->context, HX_INT64, 1, &j->total, 0));
     HX_TRY(hx_broadcast(cli->context, HX_INT64, 1, &j->conductors, 0));
     HX_TRY(cli_deal(cli, j->total, sizeof *j->triangles, j->surface.triangles, &j->triangles));
     HX_TRY(cli_deal(cli, j->total, sizeof *j->owners, j->surface.piece, &j->owners));
+    return hx_agree(cli->context,
+                    HX_NEW(j->charges, cli_share(cli, j->total).count * j->conductors));
+}
+
+/* The largest relative error that the kernel's integrals may leave on the matrix's diagonal. */
+static double worst_doubt(const job *j, const hx_kernel *kernel)
+{
+    double worst = 0;
+    for (int64_t c = 0; c < j->conductors; c++) {
+        const double *charges = j->all_charges + c * j->total;
+        double doubt = 0;
+        double own = 0;
+        for (int64_t i = 0; i < j->total; i++) {
+            doubt += hx_electrostatic_doubt(kernel, &j->surface.triangles[i], charges[i]);
+            own += j->surface.piece[i] == c ? charges[i] : 0;
+        }
+        worst = fmax(worst, doubt / fabs(own));
+    }
+    return worst;
+}
+
+static hx_status solve_with(cli_session *cli, job *j, hx_kernel kernel, double *doubt)
+{
     const int64_t count = cli_share(cli, j->total).count;
-    HX_TRY(hx_agree(cli->context, HX_NEW(j->charges, count * j->conductors)));
-    for (int64_t i = 0; i < count; i++)
-        j->charges[i + j->owners[i] * count] = 1;
-    const hx_kernel kernel = hx_electrostatic_kernel();
+    for (int64_t c = 0; c < j->conductors; c++)
+        for (int64_t i = 0; i < count; i++)
+            j->charges[i + c * count] = j->owners[i] == c;
     HX_TRY(surface_solve(cli, count, j->triangles, &kernel, j->conductors, j->charges, &(int){0}));
-    return surface_collect(cli, j->total, j->conductors, sizeof *j->charges, j->charges,
-                           j->all_charges);
+    HX_TRY(surface_collect(cli, j->total, j->conductors, sizeof *j->charges, j->charges,
+                           j->all_charges));
+    *doubt = cli->is_root ? worst_doubt(j, &kernel) : 0;
+    return hx_broadcast(cli->context, HX_DOUBLE, 1, doubt, 0);
+}
+
+/* Across a narrow gap the usual integrals' error can even make the matrix indefinite. */
+static hx_status solve_for_charges(cli_session *cli, job *j)
+{
+    HX_TRY(cli_start_clock(cli));
+    double doubt = INFINITY;
+    const hx_status status = solve_with(cli, j, hx_electrostatic_kernel(), &doubt);
+    if (status != HX_ERROR_INDEFINITE)
+        HX_TRY(status);
+    cli_set(cli, "fine_integrals", json_boolean(doubt > MOST_DOUBT));
+    if (doubt <= MOST_DOUBT)
+        return HX_OK;
+    cli_note(cli, "some surfaces are far closer than their triangles' size; solving again with "
+                  "finer integrals");
+    HX_TRY(solve_with(cli, j, hx_fine_electrostatic_kernel(), &doubt));
+    if (doubt <= MOST_DOUBT)
+        return HX_OK;
+    return hx_fail(HX_ERROR_ACCURACY,
+                   "the gap between some conductors is too narrow for their triangles, which may "
+                   "leave an error of %.1g in a capacitance; refine the mesh there",
+                   doubt);
 }
 
 /* The two triangles of the matrix differ by the solver's residual alone, and are averaged. */
@@ -254,6 +303,7 @@ static hx_status run(cli_session *cli, job *j)
 {
     HX_TRY(parse(cli, j));
     HX_TRY(hx_agree(cli->context, cli->is_root ? read_conductors(cli, j) : HX_OK));
+    HX_TRY(deal_triangles(cli, j));
     HX_TRY(solve_for_charges(cli, j));
     if (cli->is_root) {
         sum_charges(j);

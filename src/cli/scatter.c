@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/report.h"
 #include "cli/rows.h"
 #include "comm/context.h"
 #include "kernel/facet.h"
@@ -217,6 +218,7 @@ static hx_status solve_for_densities(cli_session *cli, scatter_job *job)
                 -scatter_incident(job, d, triangle_centroid(&triangles[i]));
     const hx_wavenumber k = scatter_wavenumber(job);
     const hx_kernel kernel = hx_sound_soft_kernel(&k);
+    HX_TRY(cli_start_clock(cli));
     HX_TRY(
         surface_solve(cli, mine.count, triangles, &kernel, job->count, job->shares, &job->threads));
     HX_TRY(hx_agree(cli->context, HX_NEW(job->densities, total * job->count)));

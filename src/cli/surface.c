@@ -32,7 +32,6 @@ hx_status surface_read(const cli_session *cli, const char *path, mesh_division d
 hx_status surface_solve(cli_session *cli, int64_t count, const hx_triangle *triangles,
                         const hx_kernel *kernel, int64_t columns, void *vectors, int *threads)
 {
-    HX_TRY(cli_start_clock(cli));
     double *storage = NULL;
     hx_solver *solver = NULL;
     hx_status status = hx_agree(cli->context, HX_NEW(storage, 4 * count));

@@ -9,7 +9,7 @@
 hx_status surface_read(const cli_session *cli, const char *path, mesh_division division,
                        int64_t refinements, mesh *surface);
 
-/* Collective. Starts the clock, and solves for `columns` right-hand sides on this rank's share of
+/* Collective. Solves for `columns` right-hand sides on this rank's share of
  * the triangles, in place. Reports the solve, and returns the number of threads that it used. */
 hx_status surface_solve(cli_session *cli, int64_t count, const hx_triangle *triangles,
                         const hx_kernel *kernel, int64_t columns, void *vectors, int *threads);

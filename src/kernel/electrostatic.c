@@ -4,7 +4,19 @@
 #include <string.h>
 
 #include "base/vectorize.h"
+#include "kernel/galerkin.h"
 #include "kernel/moments.h"
+
+typedef struct {
+    double reaches; /* the expansion serves beyond this many */
+    double (*interaction)(const hx_triangle *a, const hx_triangle *b);
+    double doubt; /* a potential's error, over the charge density times the radius nearby */
+} grade;
+
+/* The fine grade's change of formula lies within compressed blocks, but is too small to show. The
+ * doubts are a few times the worst seen between plates of even, graded and slender meshes. */
+static const grade USUAL = {1, hx_triangle_interaction, 2e-6};
+static const grade FINE = {16, galerkin_fine_interaction, 3e-12};
 
 /* The expectations of the difference of two independent offsets: the source's less the target's. */
 VECTOR_INLINE moments_view view_pair(const moments *targets, int i, const moments *sources, int j,
@@ -26,7 +38,7 @@ VECTOR_INLINE moments_view view_pair(const moments *targets, int i, const moment
 /* One column by the expansion, in which g_n = (-1)^n (2n - 1)!! / r^(2n + 1). Entries that are too
  * close for it are left zero, and counted. */
 HX_VECTORIZED static int64_t expand_column(const moments *restrict targets,
-                                           const moments *restrict sources, int j,
+                                           const moments *restrict sources, int j, double reaches,
                                            double *restrict column)
 {
     const int lanes = targets->lanes;
@@ -39,7 +51,7 @@ HX_VECTORIZED static int64_t expand_column(const moments *restrict targets,
         const double inverse = 1 / distance;
         const double q = inverse * inverse;
         const double series = 1 - q * (f.c1 - q * (3 * f.c2 - q * (15 * f.c3 - q * (105 * f.c4))));
-        const bool apart = distance > targets->reach[i] + sources->reach[j];
+        const bool apart = distance > reaches * (targets->reach[i] + sources->reach[j]);
         column[i] = apart ? inverse * (0.25 * M_1_PI) * series : 0;
         close += apart ? 0 : 1;
     }
@@ -47,19 +59,19 @@ HX_VECTORIZED static int64_t expand_column(const moments *restrict targets,
 }
 
 /* In a tile on the diagonal, a close entry above the diagonal is copied from its mirror image. */
-static void fill_tile(const moments *targets, const moments *sources, bool on_diagonal,
-                      int64_t stride, double *tile)
+static void fill_tile(const grade *g, const moments *targets, const moments *sources,
+                      bool on_diagonal, int64_t stride, double *tile)
 {
     double column[MOMENTS_BATCH] = {0};
     for (int j = 0; j < sources->count; j++) {
-        int64_t close = expand_column(targets, sources, j, column);
+        int64_t close = expand_column(targets, sources, j, g->reaches, column);
         for (int i = 0; close > 0 && i < targets->count; i++) {
             if (column[i] != 0)
                 continue;
             close--;
-            column[i] = on_diagonal && i < j ? tile[j + i * stride]
-                                             : hx_triangle_interaction(&targets->triangles[i],
-                                                                       &sources->triangles[j]);
+            column[i] = on_diagonal && i < j
+                            ? tile[j + i * stride]
+                            : g->interaction(&targets->triangles[i], &sources->triangles[j]);
         }
         memcpy(tile + j * stride, column, (size_t)targets->count * sizeof *column);
     }
@@ -68,7 +80,6 @@ static void fill_tile(const moments *targets, const moments *sources, bool on_di
 static int electrostatic_entries(void *data, const hx_points *rows, const hx_points *columns,
                                  void *block)
 {
-    (void)data;
     if (!columns->payloads)
         return 1;
     moments targets;
@@ -80,15 +91,34 @@ static int electrostatic_entries(void *data, const hx_points *rows, const hx_poi
             const bool on_diagonal =
                 targets.count == sources.count &&
                 !memcmp(rows->index + i, columns->index + j, targets.count * sizeof *rows->index);
-            fill_tile(&targets, &sources, on_diagonal, rows->count,
+            fill_tile(data, &targets, &sources, on_diagonal, rows->count,
                       (double *)block + i + j * rows->count);
         }
     }
     return 0;
 }
 
+static hx_kernel kernel_of(const grade *g)
+{
+    return (hx_kernel){.entries = electrostatic_entries,
+                       .data = (void *)g,
+                       .symmetry = HX_POSITIVE_DEFINITE,
+                       .thread_safe = true};
+}
+
 hx_kernel hx_electrostatic_kernel(void)
 {
-    return (hx_kernel){
-        .entries = electrostatic_entries, .symmetry = HX_POSITIVE_DEFINITE, .thread_safe = true};
+    return kernel_of(&USUAL);
+}
+
+hx_kernel hx_fine_electrostatic_kernel(void)
+{
+    return kernel_of(&FINE);
+}
+
+/* The energy is stationary, so to first order its error is the charges times the potentials'. */
+double hx_electrostatic_doubt(const hx_kernel *kernel, const hx_triangle *triangle, double charge)
+{
+    const grade *g = kernel->data;
+    return g->doubt * charge * (charge / hx_triangle_area(triangle)) * triangle_radius(triangle);
 }

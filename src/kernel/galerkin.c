@@ -8,11 +8,19 @@
 
 #include "base/vectorize.h"
 #include "kernel/facet.h"
+#include "kernel/galerkin.h"
 
-/* The rule serves on a triangle whose centroid is this many of its radii from the other. */
-static const double CLEARANCE = 1.4;
-/* On the 7-point Gauss rule. The 15-point rule, whose value is taken, is far closer. */
-static const double EDGE_TOLERANCE = 3e-6;
+typedef struct {
+    /* The rule serves on a triangle whose centroid is this many of its radii from the other. */
+    double clearance;
+    /* On the 7-point Gauss rule. The 15-point rule, whose value is taken, is far closer. */
+    double edge_tolerance;
+    bool allows_single; /* precision, and so the product rule */
+} fineness;
+
+static const fineness SIX_DIGITS = {1.4, 3e-6, true};
+static const fineness TEN_DIGITS = {4, 3e-10, false};
+
 /* Heights and weights below this part of their scale are rounding errors. */
 static const double NEGLIGIBLE = 1e-13;
 enum { MAX_PANELS = 2000, MAX_DEPTH = 40 };
@@ -144,7 +152,7 @@ static vec3 choose_origin(const facet *large, const facet *small, double *height
  *       + sum over the small one's edges of the mean of  w F + d/2 w n . grad F.
  *
  * Edges through O drop out, and d is never more than the gap, which tames the gradients. */
-static double mean_by_edges(const facet *large, const facet *small, double distance_scale)
+static double mean_by_edges(const facet *large, const facet *small, double tolerance)
 {
     double height = 0;
     const vec3 origin = choose_origin(large, small, &height);
@@ -162,7 +170,7 @@ static double mean_by_edges(const facet *large, const facet *small, double dista
                 continue;
             term.slope = side ? vec3_scale(height / 2 * term.value, large->normal)
                               : vec3_scale(-height / 2, span);
-            sum += integrate_edge(term, EDGE_TOLERANCE * measure / distance_scale);
+            sum += integrate_edge(term, tolerance * measure);
         }
     }
     return sum / measure;
@@ -241,7 +249,7 @@ static double scaled_gap(vec3 point, vec3 to_centroid, const hx_triangle *triang
 }
 
 /* The pair is put in a fixed order, so that (b, a) gives the same bits as (a, b). */
-static double mean_over_pair(const hx_triangle *a, const hx_triangle *b)
+static double mean_over_pair(const hx_triangle *a, const hx_triangle *b, fineness f)
 {
     const int order = compare_corners(a, b);
     const hx_triangle *pair[2] = {order < 0 ? a : b, order < 0 ? b : a};
@@ -249,20 +257,26 @@ static double mean_over_pair(const hx_triangle *a, const hx_triangle *b)
     const vec3 centers[2] = {triangle_centroid(pair[0]), triangle_centroid(pair[1])};
     const vec3 line = vec3_sub(centers[1], centers[0]);
     const double distance = vec3_norm(line);
-    if (scaled_gap(centers[0], line, pair[1]) > CLEARANCE * radii[0] * distance &&
-        scaled_gap(centers[1], vec3_scale(-1, line), pair[0]) > CLEARANCE * radii[1] * distance)
+    if (f.allows_single &&
+        scaled_gap(centers[0], line, pair[1]) > f.clearance * radii[0] * distance &&
+        scaled_gap(centers[1], vec3_scale(-1, line), pair[0]) > f.clearance * radii[1] * distance)
         return mean_by_product(pair[0], pair[1], centers[0], distance);
     const int big = radii[1] > radii[0];
     const facet large = facet_of(pair[big]);
     if (order == 0)
         return mean_with_itself(&large);
-    if (facet_distance(&large, centers[!big]) > CLEARANCE * radii[!big])
+    if (facet_distance(&large, centers[!big]) > f.clearance * radii[!big])
         return mean_one_sided(&large, pair[!big]);
     const facet small = facet_of(pair[!big]);
-    return mean_by_edges(&large, &small, distance + radii[big]);
+    return mean_by_edges(&large, &small, f.edge_tolerance / (distance + radii[big]));
 }
 
 double hx_triangle_interaction(const hx_triangle *a, const hx_triangle *b)
 {
-    return mean_over_pair(a, b) / (4 * M_PI);
+    return mean_over_pair(a, b, SIX_DIGITS) / (4 * M_PI);
+}
+
+double galerkin_fine_interaction(const hx_triangle *a, const hx_triangle *b)
+{
+    return mean_over_pair(a, b, TEN_DIGITS) / (4 * M_PI);
 }

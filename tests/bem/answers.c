@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "bem/shapes.h"
+#include "kernel/galerkin.h"
 #include "support/harness.h"
 
 static const vec3 ORIGIN = {0, 0, 0};
@@ -91,17 +92,32 @@ START_TEST(two_spheres_match_their_series)
     mesh_free(&m);
 }
 
-/* The two meshes do not match, so the far expansion's errors do not cancel as the two layers of
- * charge do, and weigh as 1 / gap. The fringe adds to area / (4 pi gap), as a part of it that goes
- * as the gap. */
+/* The two meshes do not match, so the integrals' errors do not cancel as the two layers of charge
+ * do, and weigh as 1 / gap. The fringe adds to area / gap, as a part of it that goes as the gap. */
 START_TEST(plates_closer_than_their_triangles)
 {
     const double gap = pow(10, -_i);
     mesh m = {0};
     shape_plate(&m, ORIGIN, X, Y, 14, 1);
     const int64_t live = m.count;
-    shape_plate(&m, (vec3){1, 0, gap}, Y, vec3_scale(-1, X), 11, 1.3);
-    const double fringe = assert_as_dense(&m, live, 1e-7 / gap) * 4 * M_PI * gap - 1;
+    shape_facing_plate(&m, gap);
+    assert_as_dense(&m, live, 1e-7 / gap);
+
+    const hx_kernel kernels[2] = {hx_electrostatic_kernel(), hx_fine_electrostatic_kernel()};
+    static double vector[MAX_COUNT];
+    double charges[2] = {0};
+    double doubt = 0;
+    for (int k = 0; k < 2; k++) {
+        for (int64_t i = 0; i < m.count; i++)
+            vector[i] = i < live;
+        solve(&m, kernels[k], vector);
+        for (int64_t i = 0; i < m.count; i++) {
+            charges[k] += i < live ? vector[i] : 0;
+            doubt += hx_electrostatic_doubt(&kernels[k], &m.triangles[i], vector[i]);
+        }
+    }
+    ck_assert_double_eq_tol(charges[0], charges[1], doubt / 2);
+    const double fringe = charges[1] * gap - 1;
     ck_assert_double_gt(fringe, 0);
     ck_assert_double_lt(fringe, 10 * gap);
     mesh_free(&m);
@@ -188,7 +204,7 @@ int main(void)
     TCase *tests = tcase_create("answers");
     tcase_add_test(tests, a_plate_whose_areas_span_1e9);
     tcase_add_test(tests, two_spheres_match_their_series);
-    tcase_add_loop_test(tests, plates_closer_than_their_triangles, 2, 5);
+    tcase_add_loop_test(tests, plates_closer_than_their_triangles, 2, 6);
     tcase_add_test(tests, a_wedge_of_four_degrees);
     tcase_add_loop_test(tests, a_sphere_matches_its_series, 0, 4);
     tcase_add_test(tests, a_sheet_returns_a_long_wave_by_its_capacitance);

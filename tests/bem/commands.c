@@ -63,6 +63,33 @@ START_TEST(concentric_spheres_have_their_matrix_on_any_ranks)
         ck_assert_double_eq_tol(t->values[i] / (FOUR_PI_EPSILON0 / (4 * M_PI)), -2000, 100);
 }
 
+static void save_plates(double gap)
+{
+    mesh m = {0};
+    (void)remove("plates.obj");
+    shape_plate(&m, ORIGIN, (vec3){1, 0, 0}, (vec3){0, 1, 0}, 6, 1);
+    save("plates.obj", "lower", &m);
+    shape_facing_plate(&m, gap);
+    save("plates.obj", "upper", &m);
+}
+
+/* The fringe adds less than ten gaps to area / gap, as a part of it. */
+START_TEST(close_plates_get_finer_integrals)
+{
+    const double gap = (double[]){2e-2, 1e-5, 1e-6}[_i];
+    save_plates(gap);
+    const json_t *result = command_succeeds(1 + _i % 2, "capacitance plates.obj");
+    ck_assert(json_is_true(json_object_get(result, "fine_integrals")) == (_i > 0));
+    ck_assert_double_eq_tol(entry(result, "normalized", 0, 0) * 4 * M_PI * gap, 1 + 5 * gap,
+                            5 * gap + 1e-5);
+}
+
+START_TEST(plates_too_close_for_any_integrals_are_refused)
+{
+    save_plates(1e-9);
+    command_fails(2, "capacitance plates.obj", 3, "too narrow for their triangles");
+}
+
 START_TEST(a_dirty_plate_is_cleaned_and_refined)
 {
     command_write_file("plate.obj", "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 2 0 0\n"
@@ -177,6 +204,8 @@ int main(void)
 {
     TCase *tests = tcase_create("commands");
     tcase_add_test(tests, concentric_spheres_have_their_matrix_on_any_ranks);
+    tcase_add_loop_test(tests, close_plates_get_finer_integrals, 0, 3);
+    tcase_add_test(tests, plates_too_close_for_any_integrals_are_refused);
     tcase_add_test(tests, a_dirty_plate_is_cleaned_and_refined);
     tcase_add_loop_test(tests, a_bubble_has_its_published_target_strength, 0, 3);
     tcase_add_test(tests, many_waves_give_patterns_and_fields_on_any_ranks);

@@ -33,6 +33,11 @@ void shape_plate(mesh *m, vec3 origin, vec3 u, vec3 v, int n, double grading)
     }
 }
 
+void shape_facing_plate(mesh *m, double gap)
+{
+    shape_plate(m, (vec3){1, 0, gap}, (vec3){0, 1, 0}, (vec3){-1, 0, 0}, 11, 1.3);
+}
+
 void shape_cube(mesh *m, int n, double grading)
 {
     const vec3 axes[] = {{2, 0, 0}, {0, 2, 0}, {0, 0, 2}};

@@ -14,6 +14,10 @@ void shape_triangle(mesh *m, vec3 a, vec3 b, vec3 c);
 /* A parallelogram of n by n cells. A grading above 1 crowds them toward the rim by that power. */
 void shape_plate(mesh *m, vec3 origin, vec3 u, vec3 v, int n, double grading);
 
+/* A unit square this far above that in the x-y plane, with a mesh that matches no even one. Its
+ * triangles are about 0.1 wide. */
+void shape_facing_plate(mesh *m, double gap);
+
 /* The cube from (-1, -1, -1) to (1, 1, 1), of six plates that face outward. */
 void shape_cube(mesh *m, int n, double grading);
 
