@@ -1,17 +1,20 @@
 #include "io/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char DESCRIPTORS[] = "/proc/self/fd";
 static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 enum { INTERRUPT_COUNT = sizeof interrupts / sizeof *interrupts };
 
-/* Static, for the signal handler. */
+/* Static, for the signal handler. The draft's path is empty while it has no name. */
 static char draft[PATH_MAX];
 static struct sigaction former_actions[INTERRUPT_COUNT];
 
@@ -128,12 +131,38 @@ static void forget_draft(void)
     draft[0] = '\0';
 }
 
+/* Even SIGKILL leaves nothing of a file without a name, but some file systems have none. */
+static int create_draft(const char *folder)
+{
+    const int descriptor =
+        access(DESCRIPTORS, X_OK) == 0 ? open(folder, O_TMPFILE | O_WRONLY, S_IRUSR | S_IWUSR) : -1;
+    if (descriptor >= 0)
+        return descriptor;
+    (void)snprintf(draft, sizeof draft, "%s/.hierax-XXXXXX", folder);
+    return mkstemp(draft);
+}
+
+/* A link cannot replace the old file, so the draft needs a name first. Its inode's is unique. */
+static bool name_draft(const output_file *file)
+{
+    struct stat about;
+    if (draft[0])
+        return true;
+    if (fstat(fileno(file->stream), &about) != 0)
+        return false;
+    char text[PATH_MAX];
+    (void)snprintf(draft, sizeof draft, "%s/.hierax-%ju", dirname(copy_path(text, file->path)),
+                   (uintmax_t)about.st_ino);
+    (void)snprintf(text, sizeof text, "%s/%d", DESCRIPTORS, fileno(file->stream));
+    return linkat(AT_FDCWD, text, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0;
+}
+
 static hx_status open_draft(output_file *file)
 {
     char copy[PATH_MAX];
-    (void)snprintf(draft, sizeof draft, "%s/.hierax-XXXXXX", dirname(copy_path(copy, file->path)));
+    file->is_draft = true;
     catch_interrupts();
-    const int descriptor = mkstemp(draft);
+    const int descriptor = create_draft(dirname(copy_path(copy, file->path)));
     if (descriptor >= 0) {
         (void)fchmod(descriptor, mode_for(file->path)); /* some file systems have no modes */
         file->stream = fdopen(descriptor, "w");
@@ -152,6 +181,7 @@ static hx_status open_draft(output_file *file)
 hx_status output_open(const char *path, output_file *file)
 {
     file->stream = NULL;
+    file->is_draft = false;
     copy_path(file->path, path);
     if (is_standard_output(path))
         file->stream = stdout;
@@ -165,12 +195,12 @@ hx_status output_open(const char *path, output_file *file)
 hx_status output_close(output_file *file, hx_status status)
 {
     FILE *stream = file->stream;
-    if (status == HX_OK &&
-        (fflush(stream) != 0 || ferror(stream) || (draft[0] && fsync(fileno(stream)) != 0)))
+    if (status == HX_OK && (fflush(stream) != 0 || ferror(stream) ||
+                            (file->is_draft && (fsync(fileno(stream)) != 0 || !name_draft(file)))))
         status = cannot_write(HX_ERROR_SYSTEM, file->path);
     if (stream != stdout && fclose(stream) != 0 && status == HX_OK)
         status = cannot_write(HX_ERROR_SYSTEM, file->path);
-    if (!draft[0])
+    if (!file->is_draft)
         return status;
     if (status == HX_OK && rename(draft, file->path) != 0)
         status = cannot_write(HX_ERROR_SYSTEM, file->path);

@@ -10,6 +10,7 @@
 
 typedef struct {
     FILE *stream;
+    bool is_draft;
     char path[PATH_MAX];
 } output_file;
 
@@ -20,7 +21,7 @@ hx_status output_check(const char *path);
 bool output_is_same_file(const char *path, const char *other);
 
 /* Starts a draft beside the file; a device or a pipe is written directly. An interrupt removes the
- * draft. */
+ * draft, and so does any end of the process where the file system has nameless files. */
 hx_status output_open(const char *path, output_file *file);
 
 /* If `status` is HX_OK and every write succeeded, the draft replaces the file. Else the old file

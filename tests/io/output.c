@@ -1,4 +1,5 @@
 /* Output files appear whole or not at all, and users' text stays text. */
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,6 +11,17 @@
 #include "io/output.h"
 #include "io/quote.h"
 #include "support/harness.h"
+
+static bool has_only_named_files; /* as a network's file system may */
+
+int real_open(const char *path, int flags, mode_t mode) __asm__("__real_open");
+int wrap_open(const char *path, int flags, mode_t mode) __asm__("__wrap_open");
+
+int wrap_open(const char *path, int flags, mode_t mode)
+{
+    return has_only_named_files && (flags & O_TMPFILE) == O_TMPFILE ? -1
+                                                                    : real_open(path, flags, mode);
+}
 
 static hx_status write_file(const char *path, const char *text, hx_status outcome)
 {
@@ -32,6 +44,7 @@ static void assert_only_content(const char *expected)
 
 START_TEST(a_link_and_the_mode_are_kept)
 {
+    has_only_named_files = _i;
     ASSERT_OK(write_file("file", "old", HX_OK));
     ck_assert(chmod("file", 0640) == 0 && symlink("file", "link") == 0);
     ck_assert(output_is_same_file("link", "./file") && output_is_same_file("new", "./new"));
@@ -46,6 +59,7 @@ END_TEST
 
 START_TEST(a_failure_keeps_the_old_file)
 {
+    has_only_named_files = _i;
     ASSERT_OK(write_file("file", "old", HX_OK));
     ASSERT_STATUS(write_file("file", "new", HX_ERROR_MEMORY), HX_ERROR_MEMORY);
     struct rlimit limit;
@@ -62,6 +76,7 @@ END_TEST
 
 START_TEST(an_interrupt_keeps_the_old_file)
 {
+    has_only_named_files = _i;
     ASSERT_OK(write_file("file", "old", HX_OK));
     const pid_t child = fork();
     if (child == 0) {
@@ -103,9 +118,9 @@ int main(void)
     if (!mkdtemp(folder) || chdir(folder) != 0)
         return EXIT_FAILURE;
     TCase *tests = tcase_create("output");
-    tcase_add_test(tests, a_link_and_the_mode_are_kept);
-    tcase_add_test(tests, a_failure_keeps_the_old_file);
-    tcase_add_test(tests, an_interrupt_keeps_the_old_file);
+    tcase_add_loop_test(tests, a_link_and_the_mode_are_kept, 0, 2);
+    tcase_add_loop_test(tests, a_failure_keeps_the_old_file, 0, 2);
+    tcase_add_loop_test(tests, an_interrupt_keeps_the_old_file, 0, 2);
     tcase_add_test(tests, text_stays_text);
     const int status = test_run("io", tests);
     unlink("file");
