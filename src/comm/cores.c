@@ -86,7 +86,9 @@ hx_status comm_share_cores(hx_context *context)
     const int cores = (int)fmin(share(mine.cores, users.cores), quota);
     int crowded = share(mine.processors, users.processors) == 0 || quota < 1;
     HX_TRY(comm_check(MPI_Allreduce(MPI_IN_PLACE, &crowded, 1, MPI_INT, MPI_MAX, context->comm)));
-    context->cores = cores > 0 ? cores : 1;
+    int level = MPI_THREAD_SINGLE; /* which forbids a second thread, even one that calls no MPI */
+    HX_TRY(comm_check(MPI_Query_thread(&level)));
+    context->cores = cores > 0 && level != MPI_THREAD_SINGLE ? cores : 1;
     context->crowded = crowded;
     return HX_OK;
 }

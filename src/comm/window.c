@@ -35,6 +35,17 @@ static hx_status allocate(hx_context *context, hx_type type, void *memory, hx_wi
     return HX_NEW((*window)->counts, context->size);
 }
 
+/* In MPI's separate model, an owner's store may undo a put to any other element. */
+static hx_status require_unified(MPI_Win handle)
+{
+    const int *model = NULL;
+    int known = 0;
+    HX_TRY(comm_check(MPI_Win_get_attr(handle, MPI_WIN_MODEL, (void *)&model, &known)));
+    return known && *model == MPI_WIN_UNIFIED
+               ? HX_OK
+               : hx_fail(HX_ERROR_MPI, "windows need MPI's unified memory model");
+}
+
 static hx_status expose(hx_window *window, int64_t count)
 {
     hx_context *context = window->context;
@@ -45,6 +56,11 @@ static hx_status expose(hx_window *window, int64_t count)
                                     MPI_INFO_NULL, context->comm, &window->handle);
     HX_TRY(hx_agree(context, comm_check(code)));
     HX_TRY(comm_check(MPI_Win_set_errhandler(window->handle, MPI_ERRORS_RETURN)));
+    const hx_status status = hx_agree(context, require_unified(window->handle));
+    if (status != HX_OK) {
+        MPI_Win_free(&window->handle);
+        return status;
+    }
     /* No rank ever asks for an exclusive lock, so there is nothing to check. */
     HX_TRY(comm_check(MPI_Win_lock_all(MPI_MODE_NOCHECK, window->handle)));
     return hx_window_fence(window);

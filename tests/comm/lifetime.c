@@ -8,8 +8,11 @@ static int caller_starts_mpi(void)
 {
     hx_context *context = NULL;
     hx_context *survivor = NULL;
-    MPI_Init(NULL, NULL);
+    int level = MPI_THREAD_SINGLE;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SINGLE, &level);
     if (hx_context_create_world(&context) != HX_OK || hx_context_create_world(&survivor) != HX_OK)
+        return EXIT_FAILURE;
+    if (level == MPI_THREAD_SINGLE && hx_context_cores(context) != 1)
         return EXIT_FAILURE;
     hx_context_destroy(&context);
     MPI_Finalize(); /* fatal, if the library has done it */

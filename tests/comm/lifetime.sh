@@ -7,6 +7,7 @@ export TEST_SECONDS=120
 export ASAN_OPTIONS=detect_leaks=0 # these programs abandon communicators on purpose
 
 "$LAUNCH" 2 $program caller-starts
+"$LAUNCH" '' $program caller-starts
 "$LAUNCH" 2 $program library-starts
 "$LAUNCH" '' $program library-starts
 

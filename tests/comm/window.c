@@ -78,11 +78,38 @@ START_TEST(ranges_are_checked_against_the_target)
 }
 END_TEST
 
+static bool feigns_separate_model;
+
+/* Through MPI's profiling interface. */
+int MPI_Win_get_attr(MPI_Win win, int win_keyval, void *attribute_val, int *flag)
+{
+    static const int separate = MPI_WIN_SEPARATE;
+    const int code = PMPI_Win_get_attr(win, win_keyval, attribute_val, flag);
+    if (feigns_separate_model && win_keyval == MPI_WIN_MODEL)
+        *(const int **)attribute_val = &separate;
+    return code;
+}
+
+START_TEST(the_separate_memory_model_is_refused)
+{
+    int64_t memory = 0;
+    hx_window *window = NULL;
+    feigns_separate_model = on_last(true, false);
+    const hx_status status = hx_window_create(test_context(), HX_INT64, 1, &memory, &window);
+    feigns_separate_model = false;
+    if (test_size() > 1) /* a lone rank does not ask MPI for a window */
+        ASSERT_FAILS(status, HX_ERROR_MPI, "unified");
+    ck_assert(!window == (test_size() > 1));
+    hx_window_destroy(&window);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("window");
     tcase_add_loop_test(tests, a_fence_completes_puts_and_shows_stores, 0, VARIANTS);
     tcase_add_test(tests, a_flush_needs_only_the_origin);
     tcase_add_test(tests, ranges_are_checked_against_the_target);
+    tcase_add_test(tests, the_separate_memory_model_is_refused);
     return run_with_scratch(tests);
 }
