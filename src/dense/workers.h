@@ -6,7 +6,7 @@
 
 /* Starts as {.threads = t}. */
 typedef struct {
-    int threads; /* lowered if the address space is too small for so many */
+    int threads; /* lowered if OpenBLAS or the address space cannot take so many */
     int secured; /* how many are known to fit */
     hx_pool pool;
     double flops; /* that tasks have spent in block.h */
@@ -22,6 +22,9 @@ static inline hx_arena workers_arena(workers *team)
 {
     return (hx_arena){.pool = &team->pool};
 }
+
+/* How many threads may be inside an OpenBLAS that describes itself so. */
+int workers_most_blas_callers(const char *configuration);
 
 /* BLAS runs on one thread between these calls, which may overlap; then the caller's setting is
  * back. */

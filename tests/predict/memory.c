@@ -1,5 +1,6 @@
 /* Limits on memory and processor time: real ones on the address space, and mock files for the rest.
  */
+#include <cblas.h>
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>
@@ -17,6 +18,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "comm/context.h"
+#include "dense/workers.h"
 #include "support/harness.h"
 
 static char root[PATH_MAX];
@@ -207,6 +209,19 @@ START_TEST(operator_recomputes_what_does_not_fit)
 }
 END_TEST
 
+START_TEST(threads_stay_within_the_buffers_of_blas)
+{
+    ck_assert_int_eq(workers_most_blas_callers("OpenBLAS 0.3.21 Haswell MAX_THREADS=64"), 64);
+    ck_assert_int_eq(workers_most_blas_callers("OpenBLAS 0.3.21 Haswell SINGLE_THREADED"), 1);
+    job j;
+    ASSERT_OK(job_create(&j, 100, (hx_options){.threads = 1024}));
+    ASSERT_OK(hx_solve(j.solver, HX_PLAIN, 1, j.x, j.y));
+    ck_assert_int_le(hx_solver_report(j.solver)->threads,
+                     workers_most_blas_callers(openblas_get_config()));
+    job_destroy(&j);
+}
+END_TEST
+
 static void limit_addresses(double bytes)
 {
     struct rlimit limit;
@@ -258,5 +273,6 @@ int main(void)
     tcase_add_test(tests, ranks_share_the_node);
     tcase_add_test(tests, one_full_cgroup_fails_all_ranks);
     tcase_add_test(tests, operator_recomputes_what_does_not_fit);
+    tcase_add_test(tests, threads_stay_within_the_buffers_of_blas);
     return test_run("memory", tests);
 }
