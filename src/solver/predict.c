@@ -21,8 +21,8 @@ static const double FIRST_OVERSAMPLING = 4;
 /* Below this |y| / |x|, the squares that compression and the check rest on may underflow. */
 static const double LEAST_RATIO = 1e-120;
 
-/* Of the tolerance: the norm of a cell's y below which it passes nothing on. */
-static const double NEGLIGIBLE_SHARE = 1;
+/* Of the tolerance: the norm of a cell's y below which it passes nothing on. Such losses add up. */
+static const double NEGLIGIBLE_SHARE = 0.25;
 
 /* What a call does once it has its targets. */
 typedef hx_status target_work(hx_solver *s, target_set *t, void *data);

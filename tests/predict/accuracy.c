@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "predict/scene.h"
 
 enum { SOURCES = 1500, TARGETS = 2700, FEW = 40 };
@@ -91,6 +92,41 @@ START_TEST(forms_in_each_place)
 }
 END_TEST
 
+/* Five discs in the square, with radii from 0.03 to 0.3. */
+static void shape_discs(uint64_t seed, int i, int n, double p[3])
+{
+    (void)n;
+    uint64_t disc = hx_hash(hx_hash(seed) + (uint64_t)(i % 5));
+    uint64_t own = hx_hash(disc + (uint64_t)i);
+    const double angle = 2 * M_PI * uniform(&own);
+    const double radius = 0.3 * pow(10, -uniform(&disc)) * sqrt(uniform(&own));
+    p[0] = uniform(&disc) + radius * cos(angle);
+    p[1] = uniform(&disc) + radius * sin(angle);
+}
+
+/* Under so short a Gaussian, only a few targets that stray near a cell see it. With the seeds
+ * below, probes that merely cover the targets pass over those, and miss the tolerance severalfold.
+ */
+static scene scene_of_strays(uint64_t seed, double length, int targets, double tolerance)
+{
+    scene s = {covariance(shape_discs, profile_gaussian, length, 1e-4), targets, shape_square,
+               .options = {.tolerance = tolerance, .check = HX_CHECK_SAMPLED}};
+    s.recipe.seed = seed;
+    return s;
+}
+
+START_TEST(product_at_stray_targets)
+{
+    check_product(scene_of_strays(_i ? 44 : 92, 0.008, 6000, 2e-6));
+}
+END_TEST
+
+START_TEST(forms_at_stray_targets)
+{
+    check_forms(scene_of_strays(_i ? 2 : 34, 0.009, TARGETS, 1e-4));
+}
+END_TEST
+
 START_TEST(forms_of_other_kinds)
 {
     recipe r = recipe_of_kind(_i % 2 ? 5 : 2, _i < 2 ? 400 : 30);
@@ -141,6 +177,8 @@ int main(void)
     tcase_add_loop_test(tests, product_of_each_kind, 0, KINDS);
     tcase_add_loop_test(tests, product_in_each_place, 0, sizeof PLACES / sizeof *PLACES);
     tcase_add_loop_test(tests, forms_in_each_place, 0, sizeof PLACES / sizeof *PLACES);
+    tcase_add_loop_test(tests, product_at_stray_targets, 0, 2);
+    tcase_add_loop_test(tests, forms_at_stray_targets, 0, 2);
     tcase_add_loop_test(tests, forms_of_other_kinds, 0, 4);
     tcase_add_test(tests, many_vectors);
     tcase_add_loop_test(tests, work_is_far_below_quadratic, 0, 2);
