@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "predict/scene.h"
-#include "support/fault.h"
 
 /* A product in the first column, and the forms in the second. */
 static void predict(scene *s, double complex *results)
@@ -80,45 +79,11 @@ START_TEST(forms_need_a_definite_matrix)
 }
 END_TEST
 
-static hx_status try_product(void *data)
-{
-    const scene *s = data;
-    double complex *x = problem_noise(&s->problem, 1, 0);
-    const hx_status status = scene_evaluate(s, 1, x);
-    free(x);
-    return status;
-}
-
-static hx_status try_forms(void *data)
-{
-    const scene *s = data;
-    double *forms = (double *)problem_zeros(&s->problem, 1);
-    const hx_status status = scene_forms(s, forms);
-    free(forms);
-    return status;
-}
-
-START_TEST(failed_allocations)
-{
-    fault_attempt *attempt = _i ? try_forms : try_product;
-    scene s = {{410, shape_ruler, .diagonal = 1, .symmetry = HX_POSITIVE_DEFINITE},
-               _i ? 70 : 1510,
-               shape_ruler,
-               (hx_options){.check = HX_CHECK_SAMPLED},
-               .context = test_context()};
-    ASSERT_OK(scene_create(&s));
-    ASSERT_OK(attempt(&s)); /* what the solver keeps is no leak */
-    ck_assert_int_gt(fault_sweep(1, 41, attempt, &s), 3);
-    scene_destroy(&s);
-}
-END_TEST
-
 int main(void)
 {
     TCase *tests = tcase_create("ranks");
     tcase_add_loop_test(tests, same_bits, 0, 2);
     tcase_add_test(tests, bad_arguments);
     tcase_add_test(tests, forms_need_a_definite_matrix);
-    tcase_add_loop_test(tests, failed_allocations, 0, 2);
     return test_run("predict ranks", tests);
 }

@@ -104,11 +104,11 @@ hx_status scene_create(scene *s)
     s->context = s->context ? s->context : test_context();
     s->options.threads = s->options.threads ? s->options.threads : 1;
     s->options.tolerance = s->options.tolerance > 0 ? s->options.tolerance : 1e-6;
-    hx_kernel kernel = problem_kernel(p);
-    kernel.entries = entries;
-    kernel.data = s;
+    s->kernel = problem_kernel(p);
+    s->kernel.entries = entries;
+    s->kernel.data = s;
     const hx_cloud cloud = cloud_of(p, source_share(s));
-    return hx_solver_create(s->context, &cloud, &kernel, &s->options, &s->solver);
+    return hx_solver_create(s->context, &cloud, &s->kernel, &s->options, &s->solver);
 }
 
 void scene_destroy(scene *s)

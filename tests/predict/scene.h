@@ -15,6 +15,7 @@ typedef struct {
 
     problem problem;
     int rows, cols; /* the unknowns of the targets, and of the sources */
+    hx_kernel kernel;
     hx_solver *solver;
     _Atomic int64_t entries; /* that this rank has evaluated in targets' rows */
 } scene;

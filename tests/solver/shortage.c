@@ -1,4 +1,5 @@
-/* shortage [STRIDE]: allocations fail on one rank of three, every STRIDEth of them in turn. */
+/* shortage [STRIDE [CASE]]: allocations and the kernel's calls fail on one rank of three, every
+ * STRIDEth of them in turn, in all cases or in one. */
 #include <execinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,13 +7,13 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
-#include "solver/trial.h"
+#include "predict/scene.h"
 #include "solver/tuning.h"
 #include "support/fault.h"
 
-enum { QUICK_STRIDE = 23, VICTIM = 1, FRAMES = 5, TABLE_SIZE = 1 << 14 };
+enum { VICTIM = 1, FRAMES = 5, TABLE_SIZE = 1 << 14 };
 
-static int64_t stride = QUICK_STRIDE;
+static int64_t given_stride;
 static uint64_t paths[TABLE_SIZE]; /* the hashes of those seen in this attempt */
 
 static bool is_new_path(void)
@@ -46,6 +47,23 @@ void *wrap_take(hx_arena *arena, int64_t count, size_t size)
     return real_take(arena, count, size);
 }
 
+/* Each scenario with failing allocations, and then each with a failing kernel. */
+enum { SCENARIOS = 4, CASES = 2 * SCENARIOS };
+
+static void sweep(int index, fault_attempt *attempt, void *data)
+{
+    static const struct {
+        int64_t quick_stride, least_calls;
+    } cases[CASES] = {{23, 200}, {23, 200}, {41, 123}, {41, 123},
+                      {41, 20},  {23, 20},  {23, 20},  {3, 3}};
+    const int64_t stride = given_stride > 0 ? given_stride : cases[index].quick_stride;
+    const int64_t failures =
+        (index < SCENARIOS ? fault_sweep : fault_sweep_kernel)(VICTIM, stride, attempt, data);
+    if (test_rank() == 0)
+        (void)fprintf(stderr, "case %d: %d failures were injected\n", index, (int)failures);
+    ck_assert_int_gt(failures * stride, cases[index].least_calls);
+}
+
 static hx_status call_logdet(hx_solver *solver, hx_operation operation, int64_t count,
                              const void *in, void *out)
 {
@@ -66,7 +84,9 @@ static hx_status attempt(void *data)
 {
     scenario *s = data;
     memset(paths, 0, sizeof paths);
-    trial t = {.problem = &s->problem, .options = s->options};
+    const hx_kernel sound = problem_kernel(&s->problem);
+    const hx_kernel kernel = fault_kernel(&sound);
+    trial t = {.problem = &s->problem, .options = s->options, .kernel = &kernel};
     double complex *x = problem_noise(t.problem, 1, 0);
     hx_status status = trial_create(&t);
     ck_assert((status == HX_OK) == (t.solver != NULL));
@@ -81,7 +101,7 @@ static hx_status attempt(void *data)
     return hx_fail(status, "%s", message);
 }
 
-START_TEST(every_rank_reports_it_and_recovers)
+static void sweep_solver(int index)
 {
     scenario scenarios[] = {
         {HX_GENERAL,
@@ -89,23 +109,64 @@ START_TEST(every_rank_reports_it_and_recovers)
          .calls = {hx_solve, hx_multiply}},
         {HX_POSITIVE_DEFINITE, {.tolerance = 1e-3}, .calls = {call_logdet, trial_sample}},
     };
-    scenario *s = &scenarios[_i];
+    scenario *s = &scenarios[index % 2];
     recipe r = recipe_of_kind(s->kind, DENSE_SIZE + 20);
-    r.shape = _i ? shape_duplicates : shape_helix;
+    r.shape = index % 2 ? shape_duplicates : shape_helix;
     r.radius = 0.001;
     s->problem = problem_create(r);
-    const int64_t failures = fault_sweep(VICTIM, stride, attempt, s);
-    if (test_rank() == 0)
-        (void)fprintf(stderr, "%d failures were injected\n", (int)failures);
-    ck_assert_int_gt(failures * stride, 200);
+    sweep(index, attempt, s);
     problem_destroy(&s->problem);
+}
+
+typedef struct {
+    scene scene;
+    bool wants_forms;
+    double complex *result;
+} prediction;
+
+static hx_status predict(void *data)
+{
+    const prediction *p = data;
+    memset(paths, 0, sizeof paths);
+    return p->wants_forms ? scene_forms(&p->scene, (double *)p->result)
+                          : scene_evaluate(&p->scene, 1, p->result);
+}
+
+/* One solver meets all the failures, and must then give a right answer. */
+static void sweep_prediction(int index)
+{
+    prediction p = {
+        {{DENSE_SIZE + 10, shape_ruler, .diagonal = 1, .symmetry = HX_POSITIVE_DEFINITE},
+         index % 2 ? 70 : 1510,
+         shape_ruler,
+         .options.check = HX_CHECK_SAMPLED},
+        .wants_forms = index % 2};
+    scene *s = &p.scene;
+    ASSERT_OK(scene_create(s));
+    const hx_kernel kernel = fault_kernel(&s->kernel);
+    ASSERT_OK(hx_solver_set_kernel(s->solver, &kernel));
+    p.result = problem_noise(&s->problem, 1, 0);
+    ASSERT_OK(predict(&p)); /* what the solver keeps is no leak */
+    sweep(index, predict, &p);
+    ck_assert_double_le(p.wants_forms ? scene_form_error(s, (double *)p.result)
+                                      : scene_product_error(s, 1, p.result),
+                        s->options.tolerance);
+    free(p.result);
+    scene_destroy(s);
+}
+
+START_TEST(every_rank_reports_it_and_recovers)
+{
+    (_i % SCENARIOS < 2 ? sweep_solver : sweep_prediction)(_i);
 }
 END_TEST
 
 int main(int argc, char **argv)
 {
-    stride = argc > 1 ? strtol(argv[1], NULL, 10) : stride;
-    TCase *tests = tcase_create("allocations");
-    tcase_add_loop_test(tests, every_rank_reports_it_and_recovers, 0, 2);
+    given_stride = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+    const int first = argc > 2 ? (int)(strtoul(argv[2], NULL, 10) % CASES) : 0;
+    TCase *tests = tcase_create("failures");
+    tcase_add_loop_test(tests, every_rank_reports_it_and_recovers, first,
+                        argc > 2 ? first + 1 : CASES);
     return test_run("solver shortage", tests);
 }

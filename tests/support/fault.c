@@ -1,5 +1,6 @@
 #include "support/fault.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
@@ -18,6 +19,16 @@ void *wrap_aligned(size_t alignment, size_t size) __asm__("__wrap_aligned_alloc"
 void real_free(void *memory) __asm__("__real_free");
 void wrap_free(void *memory) __asm__("__wrap_free");
 
+typedef struct {
+    hx_status status;
+    const char *word; /* of its message */
+} fault;
+
+static const fault ALLOCATION = {HX_ERROR_MEMORY, "memory"};
+static const fault KERNEL = {HX_ERROR_KERNEL, "kernel"};
+
+static const fault *armed;
+static bool gives_nan;
 static _Atomic int64_t countdown = INT64_MAX;
 static _Atomic int64_t live;
 
@@ -25,9 +36,15 @@ static _Atomic int64_t live;
 static void *addresses;
 static pthread_mutex_t addresses_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void arm(const fault *kind, int64_t successes)
+{
+    armed = kind;
+    countdown = successes;
+}
+
 void fault_arm(int64_t successes)
 {
-    countdown = successes;
+    arm(&ALLOCATION, successes);
 }
 
 bool fault_disarm(void)
@@ -40,9 +57,9 @@ int64_t fault_live(void)
     return live;
 }
 
-static bool fails_now(void)
+static bool fails_now(const fault *kind)
 {
-    return countdown-- == 0;
+    return kind == armed && countdown-- == 0;
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -73,12 +90,12 @@ static void *refuse(void)
 
 void *wrap_alloc(int64_t count, size_t size)
 {
-    return fails_now() ? refuse() : remember(real_alloc(count, size));
+    return fails_now(&ALLOCATION) ? refuse() : remember(real_alloc(count, size));
 }
 
 void *wrap_realloc(void *memory, int64_t count, size_t size)
 {
-    if (fails_now())
+    if (fails_now(&ALLOCATION))
         return refuse();
     forget(memory);
     void *moved = real_realloc(memory, count, size);
@@ -88,7 +105,7 @@ void *wrap_realloc(void *memory, int64_t count, size_t size)
 
 void *wrap_aligned(size_t alignment, size_t size)
 {
-    return fails_now() ? NULL : remember(real_aligned(alignment, size));
+    return fails_now(&ALLOCATION) ? NULL : remember(real_aligned(alignment, size));
 }
 
 void wrap_free(void *memory)
@@ -97,23 +114,55 @@ void wrap_free(void *memory)
     real_free(memory);
 }
 
-int64_t fault_sweep(int victim, int64_t stride, fault_attempt *attempt, void *data)
+static int faulty_entries(void *data, const hx_points *rows, const hx_points *columns, void *block)
+{
+    const hx_kernel *sound = data;
+    const int code = sound->entries(sound->data, rows, columns, block);
+    if (!fails_now(&KERNEL))
+        return code;
+    if (!gives_nan)
+        return 1;
+    ((double *)block)[rows->count * columns->count - 1] = NAN;
+    return code;
+}
+
+hx_kernel fault_kernel(const hx_kernel *sound)
+{
+    hx_kernel kernel = *sound;
+    kernel.entries = faulty_entries;
+    kernel.data = (void *)sound;
+    return kernel;
+}
+
+static int64_t sweep(const fault *kind, int victim, int64_t stride, fault_attempt *attempt,
+                     void *data)
 {
     const int64_t before = fault_live();
     for (int64_t injected = 0;; injected++) {
+        gives_nan = injected % 2;
         if (test_rank() == victim)
-            fault_arm(injected * stride);
+            arm(kind, injected * stride);
         const hx_status status = attempt(data);
         int64_t failed = fault_disarm();
         ASSERT_OK(hx_allreduce(test_context(), HX_INT64, HX_MAX, 1, &failed));
-        ck_assert_msg(fault_live() == before, "a leak after %ld good allocations",
+        ck_assert_msg(fault_live() == before, "a leak after %ld good calls",
                       (long)(injected * stride));
         if (!failed) {
             ASSERT_OK(status);
             return injected;
         }
-        ck_assert_msg(status == HX_ERROR_MEMORY, "status %d after %ld good allocations",
-                      (int)status, (long)(injected * stride));
-        test_assert_message("memory", __FILE__, __LINE__);
+        ck_assert_msg(status == kind->status, "status %d after %ld good calls", (int)status,
+                      (long)(injected * stride));
+        test_assert_message(kind->word, __FILE__, __LINE__);
     }
+}
+
+int64_t fault_sweep(int victim, int64_t stride, fault_attempt *attempt, void *data)
+{
+    return sweep(&ALLOCATION, victim, stride, attempt, data);
+}
+
+int64_t fault_sweep_kernel(int victim, int64_t stride, fault_attempt *attempt, void *data)
+{
+    return sweep(&KERNEL, victim, stride, attempt, data);
 }

@@ -5,6 +5,7 @@
 #define HIERAX_TESTS_FAULT_H
 
 #include <hierax/comm.h>
+#include <hierax/kernel.h>
 
 /* Local. Lets `successes` allocations pass, on any threads, and fails the next one only. */
 void fault_arm(int64_t successes);
@@ -22,5 +23,12 @@ typedef hx_status fault_attempt(void *data);
  * Asserts that every rank gets HX_ERROR_MEMORY with one message, that nothing leaks, and that the
  * attempt succeeds once nothing fails. Returns the number of failures injected. */
 int64_t fault_sweep(int victim, int64_t stride, fault_attempt *attempt, void *data);
+
+/* A kernel that calls `sound`, which must outlive it, and fails only during fault_sweep_kernel. */
+hx_kernel fault_kernel(const hx_kernel *sound);
+
+/* Collective. As fault_sweep, for that kernel's calls and HX_ERROR_KERNEL. By turns, the call that
+ * fails returns an error or gives a NaN. */
+int64_t fault_sweep_kernel(int victim, int64_t stride, fault_attempt *attempt, void *data);
 
 #endif
