@@ -283,10 +283,14 @@ START_TEST(a_plan_refuses_what_it_cannot_do_and_stays_usable)
 }
 END_TEST
 
-int main(void)
+/* An argument leaves out the tests on the heap, which need a leaf for each rank. */
+int main(int argc, char **argv)
 {
+    (void)argv;
     TCase *tests = tcase_create("mapping");
     tcase_add_loop_test(tests, views_and_groups_follow_their_definitions, 0, TREES);
+    if (argc > 1)
+        return test_run("level", tests);
     tcase_add_test(tests, leaves_are_balanced_by_weight);
     tcase_add_test(tests, traffic_is_counted_by_level);
     tcase_add_test(tests, a_bad_tree_on_one_rank_fails_on_all);
