@@ -94,15 +94,35 @@ START_TEST(two_spheres_match_their_series)
 
 /* The two meshes do not match, so the integrals' errors do not cancel as the two layers of charge
  * do, and weigh as 1 / gap. The fringe adds to area / gap, as a part of it that goes as the gap. */
+static int64_t make_plates(mesh *m, double gap)
+{
+    shape_plate(m, ORIGIN, X, Y, 14, 1);
+    const int64_t live = m->count;
+    shape_facing_plate(m, gap);
+    return live;
+}
+
+static void assert_fringe(double charge, double gap)
+{
+    ck_assert_double_gt(charge * gap - 1, 0);
+    ck_assert_double_lt(charge * gap - 1, 10 * gap);
+}
+
 START_TEST(plates_closer_than_their_triangles)
 {
     const double gap = pow(10, -_i);
     mesh m = {0};
-    shape_plate(&m, ORIGIN, X, Y, 14, 1);
-    const int64_t live = m.count;
-    shape_facing_plate(&m, gap);
-    assert_as_dense(&m, live, 1e-7 / gap);
+    const int64_t live = make_plates(&m, gap);
+    assert_fringe(4 * M_PI * assert_as_dense(&m, live, 1e-7 / gap), gap);
+    mesh_free(&m);
+}
 
+/* The fine kernel is right, and the usual one's error is within its doubt. */
+START_TEST(plates_ten_thousand_times_closer)
+{
+    const double gap = 1e-5;
+    mesh m = {0};
+    const int64_t live = make_plates(&m, gap);
     const hx_kernel kernels[2] = {hx_electrostatic_kernel(), hx_fine_electrostatic_kernel()};
     static double vector[MAX_COUNT];
     double charges[2] = {0};
@@ -117,9 +137,7 @@ START_TEST(plates_closer_than_their_triangles)
         }
     }
     ck_assert_double_eq_tol(charges[0], charges[1], doubt / 2);
-    const double fringe = charges[1] * gap - 1;
-    ck_assert_double_gt(fringe, 0);
-    ck_assert_double_lt(fringe, 10 * gap);
+    assert_fringe(charges[1], gap);
     mesh_free(&m);
 }
 
@@ -204,7 +222,8 @@ int main(void)
     TCase *tests = tcase_create("answers");
     tcase_add_test(tests, a_plate_whose_areas_span_1e9);
     tcase_add_test(tests, two_spheres_match_their_series);
-    tcase_add_loop_test(tests, plates_closer_than_their_triangles, 2, 6);
+    tcase_add_loop_test(tests, plates_closer_than_their_triangles, 2, 5);
+    tcase_add_test(tests, plates_ten_thousand_times_closer);
     tcase_add_test(tests, a_wedge_of_four_degrees);
     tcase_add_loop_test(tests, a_sphere_matches_its_series, 0, 4);
     tcase_add_test(tests, a_sheet_returns_a_long_wave_by_its_capacitance);

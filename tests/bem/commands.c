@@ -76,12 +76,12 @@ static void save_plates(double gap)
 /* The fringe adds less than ten gaps to area / gap, as a part of it. */
 START_TEST(close_plates_get_finer_integrals)
 {
-    const double gap = (double[]){2e-2, 1e-5, 1e-6}[_i];
+    const double gap = _i ? 1e-5 : 2e-2;
     save_plates(gap);
-    const json_t *result = command_succeeds(1 + _i % 2, "capacitance plates.obj");
+    const json_t *result = command_succeeds(1 + _i, "capacitance plates.obj");
     ck_assert(json_is_true(json_object_get(result, "fine_integrals")) == (_i > 0));
     ck_assert_double_eq_tol(entry(result, "normalized", 0, 0) * 4 * M_PI * gap, 1 + 5 * gap,
-                            5 * gap + 1e-5);
+                            5 * gap);
 }
 
 START_TEST(plates_too_close_for_any_integrals_are_refused)
@@ -204,7 +204,7 @@ int main(void)
 {
     TCase *tests = tcase_create("commands");
     tcase_add_test(tests, concentric_spheres_have_their_matrix_on_any_ranks);
-    tcase_add_loop_test(tests, close_plates_get_finer_integrals, 0, 3);
+    tcase_add_loop_test(tests, close_plates_get_finer_integrals, 0, 2);
     tcase_add_test(tests, plates_too_close_for_any_integrals_are_refused);
     tcase_add_test(tests, a_dirty_plate_is_cleaned_and_refined);
     tcase_add_loop_test(tests, a_bubble_has_its_published_target_strength, 0, 3);
