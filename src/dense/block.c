@@ -6,8 +6,7 @@
 
 #include "dense/routines.h"
 
-/* Triangles are halved down to these sizes, since the products between the halves run faster. */
-enum { LEAST_TRIANGLE = 16, LEAST_MIRROR = 16 };
+enum { LEAST_MIRROR = 16 };
 
 static _Thread_local double flops;
 
@@ -68,9 +67,9 @@ void block_take(block to, block_op op, block from, const int *rows, const int *c
         to.type->routines->take(to, op, from, rows, cols);
 }
 
-void block_add(block to, block_op op, block from)
+void block_add(block to, block from)
 {
-    to.type->routines->add(to, op, from);
+    to.type->routines->add(to, from);
 }
 
 void block_mirror(block to, block_op op, block from)
@@ -180,7 +179,7 @@ void block_divide(block b, block_op op, triangle shape, block t)
     const int n = t.rows;
     if (is_empty(b))
         return;
-    if (n <= LEAST_TRIANGLE || b.rows == 1) {
+    if (n <= SMALL_TRIANGLE || b.rows == 1) {
         count_flops(b, (double)b.rows * n * n);
         b.type->routines->divide(b, op, shape, t);
         return;
@@ -199,7 +198,7 @@ void block_divide(block b, block_op op, triangle shape, block t)
 static bool factor_definite(block a)
 {
     const int n = a.rows;
-    if (n <= LEAST_TRIANGLE) {
+    if (n <= SMALL_TRIANGLE) {
         count_flops(a, (double)n * n * n / 3);
         return n == 0 || a.type->routines->cholesky(a) == 0;
     }

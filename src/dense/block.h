@@ -73,8 +73,8 @@ static inline void block_copy(block to, block from)
     block_take(to, OP_PLAIN, from, NULL, NULL);
 }
 
-/* to += op(from) */
-void block_add(block to, block_op op, block from);
+/* to += from */
+void block_add(block to, block from);
 
 /* Sets what is above the diagonal of `to` to op of what is below that of `from`, which may be it.
  */

@@ -30,13 +30,15 @@ static hx_status project_again(block a, block cholesky, interpolation *id, block
 {
     const block skeleton = block_new(arena, a.type, a.rows, id->t.rows);
     const block change = block_new(arena, a.type, id->t.cols, id->t.rows);
+    const block step = block_new(arena, a.type, id->t.rows, id->t.cols);
     HX_TRY(hx_arena_status(arena));
     block_take(skeleton, OP_PLAIN, a, NULL, id->order);
     block_multiply(change, 0, 1, OP_ADJOINT, rest, OP_PLAIN, skeleton);
     block_divide(change, OP_ADJOINT, TRIANGLE_LOWER, cholesky);
     block_divide(change, OP_PLAIN, TRIANGLE_LOWER, cholesky);
-    block_add(id->t, OP_ADJOINT, change);
-    block_multiply(rest, 1, -1, OP_PLAIN, skeleton, OP_ADJOINT, change);
+    block_take(step, OP_ADJOINT, change, NULL, NULL);
+    block_add(id->t, step);
+    block_multiply(rest, 1, -1, OP_PLAIN, skeleton, OP_PLAIN, step);
     return HX_OK;
 }
 

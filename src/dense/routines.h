@@ -7,6 +7,9 @@
 
 enum { LINE_BYTES = 64, SKETCH_COPIES = 4, SKETCH_RUN = 64 };
 
+/* Triangles are halved down to this size, since the products between the halves run faster. */
+enum { SMALL_TRIANGLE = 16 };
+
 /* Where a run of up to SKETCH_RUN rows goes in a sketch: a first row and signs for each copy. */
 typedef struct {
     int first[SKETCH_COPIES];
@@ -17,7 +20,7 @@ typedef struct {
 struct block_routines {
     double complex (*get)(block a, int i, int j);
     void (*take)(block to, block_op op, block from, const int *rows, const int *cols);
-    void (*add)(block to, block_op op, block from);
+    void (*add)(block to, block from);
     void (*conjugate)(block a);
     bool (*narrow)(block to, block wide, const double *rows, const double *cols);
     bool (*widen)(block wide, block from, const double *rows, const double *cols);

@@ -50,12 +50,15 @@ hx_status sketch_read(sketch *s, const double *weights, block *result, hx_arena 
     const int n = s->plain.cols;
     *result = block_new(arena, s->plain.type->wide, s->size, n);
     double *factors = hx_arena_take(arena, n, sizeof *factors);
+    const block turned = block_new(arena, s->plain.type, s->plain.rows, n);
     HX_TRY(hx_arena_status(arena));
-    if (s->mirror != OP_PLAIN)
-        block_add(s->plain, s->mirror, block_rows(s->mirrored, 0, n));
+    if (s->mirror != OP_PLAIN) {
+        block_take(turned, s->mirror, s->mirrored, NULL, NULL);
+        block_add(s->plain, turned);
+    }
     s->mirror = OP_PLAIN;
     const block overhang = block_rows(s->plain, s->size, SKETCH_RUN);
-    block_add(block_rows(s->plain, 0, SKETCH_RUN), OP_PLAIN, overhang);
+    block_add(block_rows(s->plain, 0, SKETCH_RUN), overhang);
     block_zero(overhang);
     for (int j = 0; j < n; j++)
         factors[j] = weights[j] / sqrt(SKETCH_COPIES);

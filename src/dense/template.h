@@ -23,6 +23,8 @@ static inline entry *column(block a, int j)
     return (entry *)a.data + (size_t)j * (size_t)a.ld;
 }
 
+#include "dense/template_registers.h"
+
 #include "dense/template_loops.h"
 #include "dense/template_tiles.h"
 

@@ -81,11 +81,13 @@ static void divide(block b, block_op op, triangle shape, block t)
     if (is_level_two(b, op)) {
         BLAS(trsv)
         (CblasColMajor, half, opposite_op(op), diagonal, t.rows, t.data, t.ld, b.data, b.ld);
-        return;
+    } else if (t.rows <= SMALL_TRIANGLE && b.rows > 1) {
+        divide_by_small(b, op, shape, t);
+    } else {
+        BLAS(trsm)
+        (CblasColMajor, CblasRight, half, blas_op(op), diagonal, b.rows, b.cols, FACTOR(1), t.data,
+         t.ld, b.data, b.ld);
     }
-    BLAS(trsm)
-    (CblasColMajor, CblasRight, half, blas_op(op), diagonal, b.rows, b.cols, FACTOR(1), t.data,
-     t.ld, b.data, b.ld);
 }
 
 static int cholesky(block a)

@@ -85,21 +85,20 @@ static void take_transposed(block to, block from, const int *rows, const int *co
 
 static void take(block to, block_op op, block from, const int *rows, const int *cols)
 {
-    (op == OP_PLAIN ? take_plain : take_transposed)(to, from, rows, cols);
+    if (op == OP_PLAIN)
+        take_plain(to, from, rows, cols);
+    else if (!transpose_in_registers(to, from, rows, cols))
+        take_transposed(to, from, rows, cols);
     if (op == OP_ADJOINT)
         conjugate(to);
 }
 
-HX_VECTORIZED static void add(block to, block_op op, block from)
+HX_VECTORIZED static void add(block to, block from)
 {
     for (int j = 0; j < to.cols; j++) {
         entry *restrict out = column(to, j);
-        if (op == OP_PLAIN)
-            for (int i = 0; i < to.rows; i++)
-                out[i] += column(from, j)[i];
-        else
-            for (int i = 0; i < to.rows; i++)
-                out[i] += op == OP_ADJOINT ? conjugated(column(from, i)[j]) : column(from, i)[j];
+        for (int i = 0; i < to.rows; i++)
+            out[i] += column(from, j)[i];
     }
 }
 
@@ -198,6 +197,70 @@ static void row_axpy(block y, const double complex *factors, block x)
     for (int j = 0; j < y.cols; j++)
         for (int i = 0; i < y.rows; i++)
             column(y, j)[i] += (entry)times(factors[i], column(x, j)[i]);
+}
+
+/* Division by a small triangle takes a strip of rows at a time, with the parts of its entries kept
+ * apart. BLAS would spend longer on packing than on arithmetic. */
+enum { DIVIDED_ROWS = 4 * LANES / PARTS };
+typedef REAL split_column[PARTS][DIVIDED_ROWS];
+
+static inline __attribute__((always_inline)) void add_multiple(split_column sum, entry factor,
+                                                               split_column x)
+{
+    const REAL real = (REAL)creal(factor);
+    const REAL imaginary = (REAL)cimag(factor);
+    for (int part = 0; part < PARTS; part++)
+#pragma omp simd
+        for (int i = 0; i < DIVIDED_ROWS; i++) {
+            sum[part][i] += real * x[part][i];
+            if (IS_COMPLEX)
+                sum[part][i] += (part ? imaginary : -imaginary) * x[PARTS - 1 - part][i];
+        }
+}
+
+/* x(j) = factors[j][j] (b(j) + the sum over k < j of factors[j][k] x(k)), for the listed columns. */
+static inline __attribute__((always_inline)) void
+substitute(entry *const *columns, int count, entry factors[][SMALL_TRIANGLE], int first, int rows)
+{
+    split_column x[SMALL_TRIANGLE];
+    for (int j = 0; j < count; j++) {
+        REAL *parts = (REAL *)(columns[j] + first);
+        split_column sum = {0};
+        split_column result = {0};
+        for (int i = 0; i < rows; i++)
+            for (int part = 0; part < PARTS; part++)
+                sum[part][i] = parts[i * PARTS + part];
+        for (int k = 0; k < j; k++)
+            add_multiple(sum, factors[j][k], x[k]);
+        add_multiple(result, factors[j][j], sum);
+        memcpy(x[j], result, sizeof result);
+        for (int i = 0; i < rows; i++)
+            for (int part = 0; part < PARTS; part++)
+                parts[i * PARTS + part] = result[part][i];
+    }
+}
+
+HX_VECTORIZED static void divide_by_small(block b, block_op op, triangle shape, block t)
+{
+    const int n = t.rows;
+    const bool is_forward = (shape == TRIANGLE_UPPER) == (op == OP_PLAIN);
+    entry *columns[SMALL_TRIANGLE];
+    entry factors[SMALL_TRIANGLE][SMALL_TRIANGLE];
+    for (int j = 0; j < n; j++) {
+        const int col = is_forward ? j : n - 1 - j;
+        columns[j] = column(b, col);
+        for (int k = 0; k <= j; k++) {
+            const int row = is_forward ? k : n - 1 - k;
+            const entry value = op == OP_PLAIN ? column(t, col)[row] : column(t, row)[col];
+            factors[j][k] = -(op == OP_ADJOINT ? conjugated(value) : value);
+        }
+        factors[j][j] = shape == TRIANGLE_UNIT_LOWER ? 1 : -1 / factors[j][j];
+    }
+    int first = 0;
+    for (; first + DIVIDED_ROWS <= b.rows; first += DIVIDED_ROWS)
+        substitute(columns, n, factors, first, DIVIDED_ROWS);
+    if (first < b.rows)
+        substitute(columns, n, factors, first, b.rows - first);
 }
 
 /* Sketching works on whole vectors, since its columns are short. It reads past their ends, into an

@@ -3,13 +3,7 @@
  * A factorization is a million products of blocks some tens wide, each into a block that is not in
  * cache. BLAS repacks both factors every time and then waits for memory; this packs one strip, and
  * fetches the next tile of the result while it works on the present one. */
-#if defined(__x86_64__) && defined(__GNUC__)
-#include <immintrin.h>
-
-#define AVX512 __attribute__((target("avx512f")))
-#define AVX512_INLINE AVX512 __attribute__((always_inline)) inline
-#define INTRINSIC(name) _Generic((REAL)0, float : _mm512_##name##_ps, double : _mm512_##name##_pd)
-
+#ifdef AVX512
 /* A tile is up to TALL registers by WIDE columns. A strip of DEEP columns fits the first cache. */
 enum { TALL = 4, WIDE = 6, DEEP = 96 };
 
@@ -104,7 +98,7 @@ AVX512_INLINE static void multiply_strip(block c, bool adds, REAL alpha, block_o
                   .b_down = strides[op_b != OP_PLAIN],
                   .c = c.data,
                   .c_across = (ptrdiff_t)PARTS * c.ld,
-                  .last_lanes = (uint16_t)((1U << (c.rows * PARTS - (tall - 1) * LANES)) - 1)};
+                  .last_lanes = first_entries(c.rows - (tall - 1) * EACH)};
     const int inner = op_a == OP_PLAIN ? a.cols : a.rows;
     const int passes = (inner * PARTS + DEEP - 1) / DEEP;
     const int step = (inner + passes - 1) / passes;
@@ -127,14 +121,13 @@ AVX512_INLINE static void multiply_strip(block c, bool adds, REAL alpha, block_o
 AVX512 static void multiply_strips(block c, bool is_lower, bool adds, REAL alpha, block_op op_a,
                                    block a, block_op op_b, block b)
 {
-    const int each = LANES / PARTS;
-    const int registers = (c.rows + each - 1) / each;
+    const int registers = (c.rows + EACH - 1) / EACH;
     const int most =
         is_lower && IS_SINGLE && !IS_COMPLEX ? TALL / 2 : TALL; /* to follow the diagonal */
     for (int strips = (registers + most - 1) / most, done = 0; strips > 0; strips--) {
         const int tall = (registers - done + strips - 1) / strips;
-        const int first = done * each;
-        const int count = (int)hx_min((int64_t)tall * each, c.rows - first);
+        const int first = done * EACH;
+        const int count = (int)hx_min((int64_t)tall * EACH, c.rows - first);
         const block c_strip =
             block_cols(block_rows(c, first, count), 0, is_lower ? first + count : c.cols);
         const block a_strip =

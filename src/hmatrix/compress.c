@@ -27,10 +27,12 @@ static hx_status stack_entries(stack *s, const row_plan *plan, row_role role)
         const point_set rows =
             point_set_slice(all, first, (int)hx_min(STACKED_ROWS, all.count - first));
         for (int side = 0; side < s->matrix->sides; side++) {
-            block entries; /* on side 1, its mirror, which the kernel gives with no copy */
-            HX_TRY(matrix_block(s->matrix, 0, side ? s->own : rows, side ? rows : s->own, s->type,
-                                &entries, s->scratch));
-            sketch_add(&s->rows, side ? s->matrix->mirror : OP_PLAIN, entries, rows.weight);
+            /* The last side is the mirror of side 0, and a mirror is the quicker to sketch. */
+            const bool is_mirrored = other_side(s->matrix, side) == 0;
+            block entries;
+            HX_TRY(matrix_block(s->matrix, 0, is_mirrored ? s->own : rows,
+                                is_mirrored ? rows : s->own, s->type, &entries, s->scratch));
+            sketch_add(&s->rows, is_mirrored ? s->matrix->mirror : OP_PLAIN, entries, rows.weight);
             hx_arena_rewind(s->scratch, mark);
         }
     }

@@ -139,7 +139,7 @@ static hx_status add_entries(const walker *w, visit *v, point_set points, hx_are
     block entries;
     HX_TRY(matrix_block(w->matrix, 0, w->rows, point_set_slice(points, first, count), v->x.type,
                         &entries, scratch));
-    block_add(block_cols(v->x, first, count), OP_PLAIN, entries);
+    block_add(block_cols(v->x, first, count), entries);
     v->has_entries[0] = v->has_entries[1] = true;
     return HX_OK;
 }

@@ -17,7 +17,7 @@ static hx_status name_bad_entry(block entries, point_set rows, point_set cols)
 {
     for (int j = 0; j < entries.cols; j++)
         for (int i = 0; i < entries.rows; i++) {
-            const double complex value = block_get(entries, i, j) * rows.scale[i] * cols.scale[j];
+            const double complex value = block_get(entries, i, j);
             if (!isfinite(creal(value)) || !isfinite(cimag(value)))
                 return hx_fail(HX_ERROR_KERNEL,
                                "the kernel's entry for points %" PRId64 " and %" PRId64
@@ -27,7 +27,7 @@ static hx_status name_bad_entry(block entries, point_set rows, point_set cols)
     return hx_fail(HX_ERROR_KERNEL, "the kernel gave an entry that is not finite");
 }
 
-/* One call of the kernel. `raw` is contiguous, and in the kernel's type. */
+/* One call of the kernel. `raw` is contiguous, and in the kernel's type; it may be `to`. */
 static hx_status evaluate_batch(const kernel_matrix *m, point_set rows, point_set cols, block raw,
                                 block to)
 {
@@ -40,19 +40,20 @@ static hx_status evaluate_batch(const kernel_matrix *m, point_set rows, point_se
             "the kernel returned %d for the %d by %d block that starts with the entry for "
             "points %" PRId64 " and %" PRId64,
             code, rows.count, cols.count, rows.index[0], cols.index[0]);
-    return block_scale(to, raw, rows.scale, cols.scale) ? HX_OK : name_bad_entry(raw, rows, cols);
+    return block_scale(to, raw, rows.scale, cols.scale) ? HX_OK : name_bad_entry(to, rows, cols);
 }
 
 static hx_status evaluate_plain(const kernel_matrix *m, point_set rows, point_set cols, block to,
                                 hx_arena *scratch)
 {
     const int step = (int)hx_min(hx_max(KERNEL_BATCH / rows.count, 16), cols.count);
-    const block raw = block_new(scratch, m->type, rows.count, step);
+    const bool is_in_place = to.type == m->type && to.ld == to.rows;
+    const block raw = block_new(scratch, m->type, rows.count, is_in_place ? 0 : step);
     HX_TRY(hx_arena_status(scratch));
     for (int first = 0; first < cols.count; first += step) {
-        const int count = (int)hx_min(step, cols.count - first);
-        HX_TRY(evaluate_batch(m, rows, point_set_slice(cols, first, count),
-                              block_cols(raw, 0, count), block_cols(to, first, count)));
+        const block part = block_cols(to, first, (int)hx_min(step, cols.count - first));
+        HX_TRY(evaluate_batch(m, rows, point_set_slice(cols, first, part.cols),
+                              is_in_place ? part : block_cols(raw, 0, part.cols), part));
     }
     return HX_OK;
 }

@@ -129,7 +129,7 @@ static hx_status prolong_cell(void *data, int64_t index, hx_arena *scratch)
     const block y = block_cols(t->cells, t->starts[index], id->t.rows + id->t.cols);
     const block skeleton = block_cols(y, 0, id->t.rows);
     block_copy(skeleton, level_buffer_vectors(&c->y, c->type, c->width, cell));
-    block_add(skeleton, OP_PLAIN, level_buffer_vectors(&c->x, c->type, c->width, cell));
+    block_add(skeleton, level_buffer_vectors(&c->x, c->type, c->width, cell));
     block_multiply(block_cols(y, id->t.rows, id->t.cols), 0, 1, OP_PLAIN, skeleton, OP_PLAIN,
                    id->t);
     return interpolation_unsort(id, y, scratch);
@@ -189,7 +189,7 @@ static hx_status apply(transfer *t, int side, block x, block y)
         HX_TRY(level_buffer_scatter(&op->far[t->level].x, t->cells.data));
         run(t, prolong_cell);
     }
-    block_add(leaves, OP_PLAIN, block_at(leaves.type, op->close.y.data, x.rows, x.cols));
+    block_add(leaves, block_at(leaves.type, op->close.y.data, x.rows, x.cols));
     block_convert(y, leaves);
     return hx_agree(tree->context, t->status);
 }
