@@ -118,10 +118,29 @@ bool block_scale(block to, block from, const double *rows, const double *cols)
 
 void block_convert(block to, block from)
 {
-    if (to.type == from.type)
-        block_copy(to, from);
-    else
+    if (to.type != from.type)
         block_scale(to, from, NULL, NULL);
+    else if (to.data != from.data)
+        block_copy(to, from);
+}
+
+static hx_status convert_to_new(const scalar *type, block from, block *result, hx_arena *arena)
+{
+    *result = block_new(arena, type, from.rows, from.cols);
+    HX_TRY(hx_arena_status(arena));
+    block_convert(*result, from);
+    return HX_OK;
+}
+
+hx_status block_clone(block from, block *result, hx_arena *arena)
+{
+    return convert_to_new(from.type, from, result, arena);
+}
+
+hx_status block_as(const scalar *type, block from, block *result, hx_arena *arena)
+{
+    *result = from;
+    return type == from.type ? HX_OK : convert_to_new(type, from, result, arena);
 }
 
 void block_column_peaks(block a, double *peaks)
@@ -129,9 +148,9 @@ void block_column_peaks(block a, double *peaks)
     a.type->routines->column_peaks(a, peaks);
 }
 
-void block_column_norms(block a, const double *weights, double *norms)
+double block_squares(block a)
 {
-    a.type->routines->column_norms(a, weights, norms);
+    return a.type->routines->squares(a);
 }
 
 void block_row_dots(block a, block b, const double *weights, double complex *dots)

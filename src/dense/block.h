@@ -86,16 +86,22 @@ void block_conjugate(block a);
  * may be in single precision. Returns whether every product is finite. */
 bool block_scale(block to, block from, const double *rows, const double *cols);
 
-/* A copy into the same or the other precision. */
+/* A copy into the same or the other precision. The two may be one block. */
 void block_convert(block to, block from);
+
+/* A copy in the arena. */
+hx_status block_clone(block from, block *result, hx_arena *arena);
+
+/* The block itself if it has this type, and else a copy in the arena that has. */
+hx_status block_as(const scalar *type, block from, block *result, hx_arena *arena);
 
 /* Reductions */
 
 /* The largest real or imaginary part in each column, by modulus; infinite where one is NaN. */
 void block_column_peaks(block a, double *peaks);
 
-/* The norm of each column, with its rows multiplied by the weights. */
-void block_column_norms(block a, const double *weights, double *norms);
+/* The sum of the entries' squared moduli. */
+double block_squares(block a);
 
 /* dots[i] = sum over j of conj(a(i, j)) b(i, j) weights[j]^2; NULL weights are ones. */
 void block_row_dots(block a, block b, const double *weights, double complex *dots);

@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* All relative to the largest column's norm. */
-static const double GRAM_LIMIT = 2e-7;  /* the lowest threshold that one pass resolves */
+static const double GRAM_LIMIT = 5e-7;  /* the lowest threshold that one pass meets */
+static const double GRAM_FLOOR = 1e-7; /* the smallest pivot that it resolves */
 static const double PASS_DEPTH = 1e-5;  /* where a pass stops if another must follow */
 static const double PASS_NOISE = 1e-10; /* the error that such a pass leaves in its projection */
 
@@ -57,7 +58,9 @@ static hx_status compose(interpolation *id, interpolation *next, hx_arena *arena
     return HX_OK;
 }
 
-static hx_status pass_again(block a, block cholesky, double threshold, double norm,
+static hx_status decompose(block a, double threshold, double noise, double floor, interpolation *id, hx_arena *arena);
+
+static hx_status pass_again(block a, block cholesky, double threshold, double floor, double norm,
                             interpolation *id, hx_arena *arena)
 {
     const block rest = block_new(arena, a.type, a.rows, id->t.cols);
@@ -66,14 +69,33 @@ static hx_status pass_again(block a, block cholesky, double threshold, double no
     if (threshold < PASS_NOISE * norm)
         HX_TRY(project_again(a, cholesky, id, rest, arena));
     interpolation next;
-    HX_TRY(interpolate(rest, threshold, 0, &next, arena));
+    HX_TRY(decompose(rest, threshold, 0, floor, &next, arena));
     return compose(id, &next, arena);
 }
 
-hx_status interpolate(block a, double threshold, double noise, interpolation *id, hx_arena *arena)
+/* Gives up the last pivots for as long as the squared errors add up to no more than `allowed`.
+ * `squares` is the Gram matrix's diagonal. */
+static int give_up_pivots(block cholesky, int rank, const int *order, const double *squares,
+                          double allowed)
+{
+    const int n = cholesky.rows;
+    double error = -block_squares(block_cols(block_rows(cholesky, rank, n - rank), 0, rank));
+    for (int j = rank; j < n; j++)
+        error += squares[order[j]];
+    for (error = fmax(error, 0); rank > 0; rank--) {
+        error += block_squares(block_cols(block_rows(cholesky, rank - 1, n - rank + 1), rank - 1, 1));
+        if (error > allowed)
+            break;
+    }
+    return rank;
+}
+
+/* No pivot is taken below `floor`, nor below `noise` times the largest. */
+static hx_status decompose(block a, double threshold, double noise, double floor, interpolation *id, hx_arena *arena)
 {
     const int n = a.cols;
     const block gram = block_new(arena, a.type, n, n);
+    double *squares = hx_arena_take(arena, n, sizeof *squares);
     double *work = hx_arena_take(arena, 2 * (int64_t)n, sizeof *work);
     id->order = hx_arena_take(arena, n, sizeof *id->order);
     HX_TRY(hx_arena_status(arena));
@@ -81,15 +103,17 @@ hx_status interpolate(block a, double threshold, double noise, interpolation *id
     block_gram(gram, a);
     double norm = 0;
     for (int j = 0; j < n; j++) {
-        norm = fmax(norm, creal(block_get(gram, j, j)));
+        squares[j] = creal(block_get(gram, j, j));
+        norm = fmax(norm, squares[j]);
         id->order[j] = j;
     }
     norm = sqrt(norm);
-    threshold = fmax(threshold, noise * norm);
-    const bool is_last = threshold >= GRAM_LIMIT * norm;
-    const double floor = is_last ? threshold : PASS_DEPTH * norm;
-    const int rank =
-        norm > floor ? block_pivoted_cholesky(gram, floor * floor, id->order, work) : 0;
+    floor = fmax(floor, noise * norm);
+    const bool is_last = threshold >= GRAM_LIMIT * norm || floor >= GRAM_FLOOR * norm;
+    const double least = is_last ? fmax(floor, GRAM_FLOOR * norm) : PASS_DEPTH * norm;
+    int rank = norm > least ? block_pivoted_cholesky(gram, least * least, id->order, work) : 0;
+    if (is_last)
+        rank = give_up_pivots(gram, rank, id->order, squares, threshold * threshold);
 
     /* With the Gram matrix's leading columns [L1; L2] L1^H, T is (L2 L1^-1)^H. */
     const block l1 = block_rows(block_cols(gram, 0, rank), 0, rank);
@@ -100,14 +124,18 @@ hx_status interpolate(block a, double threshold, double noise, interpolation *id
     block_take(id->t, OP_ADJOINT, l2, NULL, NULL);
     if (is_last || rank == 0 || rank == n)
         return HX_OK;
-    return pass_again(a, l1, threshold, norm, id, arena);
+    return pass_again(a, l1, threshold, floor, norm, id, arena);
+}
+
+hx_status interpolate(block a, double threshold, double noise, interpolation *id, hx_arena *arena)
+{
+    return decompose(a, threshold, noise, threshold / sqrt(fmax(a.cols, 1)), id, arena);
 }
 
 static hx_status permute(block x, const int *order, hx_arena *scratch)
 {
-    const block copy = block_new(scratch, x.type, x.rows, x.cols);
-    HX_TRY(hx_arena_status(scratch));
-    block_copy(copy, x);
+    block copy;
+    HX_TRY(block_clone(x, &copy, scratch));
     block_take(x, OP_PLAIN, copy, NULL, order);
     return HX_OK;
 }

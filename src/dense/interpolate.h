@@ -15,8 +15,8 @@ static inline const int *interpolation_redundant(const interpolation *id)
     return id->order + id->t.rows;
 }
 
-/* Each redundant column of a, which is in double precision, is met to within the threshold, or to
- * within `noise` times the largest column's norm. The results, and some waste, go in the arena. */
+/* Meets a, which is in double precision, to within the threshold in the Frobenius norm, or each
+ * column to within `noise` times the largest. The results, and some waste, go in the arena. */
 hx_status interpolate(block a, double threshold, double noise, interpolation *id, hx_arena *arena);
 
 /* error = op(a)(:, R) - op(a)(:, S) T */

@@ -25,7 +25,7 @@ struct block_routines {
     bool (*narrow)(block to, block wide, const double *rows, const double *cols);
     bool (*widen)(block wide, block from, const double *rows, const double *cols);
     void (*column_peaks)(block a, double *peaks);
-    void (*column_norms)(block a, const double *weights, double *norms);
+    double (*squares)(block a);
     void (*row_dots)(block a, block b, const double *weights, double complex *dots);
     void (*row_axpy)(block y, const double complex *factors, block x);
     void (*sketch_rows)(block sum, block a, const sketch_run *run);

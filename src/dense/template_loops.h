@@ -166,18 +166,16 @@ HX_VECTORIZED static void column_peaks(block a, double *peaks)
     }
 }
 
-HX_VECTORIZED static void column_norms(block a, const double *weights, double *norms)
+HX_VECTORIZED static double squares(block a)
 {
+    double sum = 0;
     for (int j = 0; j < a.cols; j++) {
         const REAL *parts = (const REAL *)column(a, j);
-        double sum = 0;
 #pragma omp simd reduction(+ : sum)
-        for (int i = 0; i < a.rows; i++)
-            for (int part = 0; part < PARTS; part++)
-                sum +=
-                    (weights[i] * parts[i * PARTS + part]) * (weights[i] * parts[i * PARTS + part]);
-        norms[j] = sqrt(sum);
+        for (int64_t i = 0; i < (int64_t)a.rows * PARTS; i++)
+            sum += (double)parts[i] * parts[i];
     }
+    return sum;
 }
 
 static void row_dots(block a, block b, const double *weights, double complex *dots)

@@ -69,25 +69,26 @@ static hx_status fit(stack *s, interpolation *id)
     return HX_OK;
 }
 
-/* The largest weighted error of a redundant column on some rows, in thresholds. */
+/* The weighted error on some rows, in thresholds. */
 static hx_status test(stack *s, const row_plan *plan, row_role role, const interpolation *id,
-                      double *worst)
+                      double *result)
 {
     point_set rows;
     HX_TRY(rows_gather(plan, role, &rows, s->scratch));
     const block error = block_new(s->scratch, s->matrix->type, rows.count, id->t.cols);
-    double *norms = hx_arena_take(s->scratch, error.cols, sizeof *norms);
-    *worst = 0;
-    for (int side = 0; side < s->matrix->sides; side++) {
+    double *factors = hx_arena_take(s->scratch, error.cols, sizeof *factors);
+    HX_TRY(hx_arena_status(s->scratch));
+    for (int r = 0; r < error.cols; r++)
+        factors[r] = s->own.weight[interpolation_redundant(id)[r]] / s->threshold;
+    double squares = 0;
+    for (int side = 0; error.cols > 0 && side < s->matrix->sides; side++) {
         block entries;
         HX_TRY(matrix_block(s->matrix, side, rows, s->own, error.type, &entries, s->scratch));
         HX_TRY(interpolation_error(error, id, OP_PLAIN, entries, s->scratch));
-        block_column_norms(error, rows.weight, norms);
-        for (int r = 0; r < error.cols; r++) {
-            const double weight = s->own.weight[interpolation_redundant(id)[r]];
-            *worst = fmax(*worst, norms[r] * weight / s->threshold);
-        }
+        block_scale(error, error, rows.weight, factors);
+        squares += block_squares(error);
     }
+    *result = sqrt(squares);
     return HX_OK;
 }
 
@@ -108,7 +109,7 @@ static hx_status compress(compressor *c, const row_plan *plan, interpolation *id
     stack s = {.matrix = c->matrix,
                .type = c->accuracy.type,
                .own = active_points(c->active, plan->cell),
-               .threshold = c->accuracy.threshold * pow(THRESHOLD_GROWTH, height),
+               .threshold = CELL_ALLOWANCE * c->accuracy.threshold * pow(THRESHOLD_GROWTH, height),
                .scratch = scratch};
     /* With nothing compressed, all that needs pivoting waits for the root, which sees every row. */
     const bool waits = s.threshold == 0 && plan->cell > 0 && !matrix_is_definite(c->matrix);

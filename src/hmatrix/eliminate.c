@@ -18,94 +18,131 @@ static block diagonal_block(const site *s, int side)
     return front_block(s->front, front_pair(s->front, s->cell, s->cell), side);
 }
 
-/* The rows of the panel that a near cell has. */
-static int rows_of(const site *s, int other, int rank)
-{
-    return other == s->cell ? rank : active_count(&s->front->active, other);
-}
-
-/* Where a near cell's rows start; for a cell past them all, their count. */
-static int rows_before(const site *s, int other, int rank)
+/* The rows that the other near cells have in a panel, above the cell's own or below them. */
+static int rows_around(const site *s, bool is_below)
 {
     int rows = 0;
-    for (int i = 0; i < s->near.count && s->near.cells[i] < other; i++)
-        rows += rows_of(s, s->near.cells[i], rank);
+    for (const int *other = s->near.cells; other < s->near.cells + s->near.count; other++)
+        if (is_below ? *other > s->cell : *other < s->cell)
+            rows += active_count(&s->front->active, *other);
     return rows;
 }
 
-static hx_status form_panel(const site *s, int side, const interpolation *id, block panel)
+static block others_rows(const site *s, block panel, bool is_below)
 {
-    const front *f = s->front;
-    const int64_t mark = s->scratch->bytes;
-    const block skeleton = block_new(s->scratch, f->type, panel.rows, id->t.rows);
-    HX_TRY(hx_arena_status(s->scratch));
-    for (int i = 0, first = 0; i < s->near.count; i++) {
-        const int other = s->near.cells[i];
-        const int count = rows_of(s, other, id->t.rows);
-        const int *rows = other == s->cell ? id->order : NULL;
-        const oriented b = pair_block(f->matrix, f->type, front_pair(f, other, s->cell)->data, side,
-                                      (pair_end){other, active_count(&f->active, other)},
-                                      (pair_end){s->cell, s->size});
-        block_take(block_rows(skeleton, first, count), b.op, b.stored, rows, id->order);
-        block_take(block_rows(panel, first, count), b.op, b.stored, rows,
-                   interpolation_redundant(id));
-        first += count;
-    }
-    block_multiply(panel, 1, -1, OP_PLAIN, skeleton, OP_PLAIN, id->t);
-    hx_arena_rewind(s->scratch, mark);
-    return HX_OK;
+    const int count = rows_around(s, is_below);
+    return block_rows(panel, is_below ? panel.rows - count : 0, count);
 }
 
-static hx_status form_pivot(const site *s, const interpolation *id, block panel, block pivot)
+/* A panel, and its rows for the cell's own skeleton in double precision. */
+typedef struct {
+    block all, own;
+} panel;
+
+/* One side of a try, in scratch. */
+typedef struct {
+    panel panel, multipliers;
+    block skeleton; /* M(S, S) */
+} trial;
+
+static void settle_own_rows(const site *s, panel p)
 {
+    block_convert(block_rows(p.all, rows_around(s, false), p.own.rows), p.own);
+}
+
+static hx_status form_others(const site *s, int side, const interpolation *id, block *result)
+{
+    const front *f = s->front;
     const int rank = id->t.rows;
-    const int *redundant = interpolation_redundant(id);
-    const block across = block_new(s->scratch, pivot.type, pivot.rows, rank);
+    const int rows = rows_around(s, false) + rank + rows_around(s, true);
+    const block sorted = block_new(s->scratch, f->type, rows, id->t.cols > 0 ? s->size : 0);
     HX_TRY(hx_arena_status(s->scratch));
-    block_take(pivot, OP_PLAIN, diagonal_block(s, 0), redundant, redundant);
-    block_take(across, OP_PLAIN, diagonal_block(s, 0), redundant, id->order);
-    block_multiply(pivot, 1, -1, OP_PLAIN, across, OP_PLAIN, id->t);
-    block_multiply(pivot, 1, -1, s->front->matrix->mirror, id->t, OP_PLAIN,
-                   block_rows(panel, rows_before(s, s->cell, rank), rank));
+    *result = block_cols(sorted, sorted.cols - id->t.cols, id->t.cols);
+    for (int i = 0, first = 0; id->t.cols > 0 && i < s->near.count; i++) {
+        const pair_end other = {s->near.cells[i], active_count(&f->active, s->near.cells[i])};
+        if (other.cell != s->cell) {
+            const oriented b = pair_block(f->matrix, f->type, front_pair(f, other.cell, s->cell)->data,
+                                          side, other, (pair_end){s->cell, s->size});
+            block_take(block_rows(sorted, first, other.count), b.op, b.stored, NULL, id->order);
+        }
+        first += other.cell == s->cell ? rank : other.count;
+    }
+    for (int is_below = 0; is_below < 2; is_below++)
+        block_multiply(others_rows(s, *result, is_below), 1, -1, OP_PLAIN,
+                       others_rows(s, block_cols(sorted, 0, rank), is_below), OP_PLAIN, id->t);
     return HX_OK;
 }
 
-/* Sets the interpolation and the pivot, in one arena, and the panels, in another. */
-static hx_status form(const site *s, const interpolation *id, elimination *e, block panels[2],
-                      hx_arena *arena, hx_arena *panel_arena)
+/* For some of the cell's own rows: M(rows, R) - M(rows, S) T, and M(rows, S) in scratch. */
+static hx_status form_own(const site *s, int side, const interpolation *id, const int *rows,
+                          block result, block *skeleton)
 {
-    const front *f = s->front;
-    const int rows = rows_before(s, INT32_MAX, id->t.rows);
-    HX_TRY(interpolation_copy(&e->id, id, f->type, arena));
-    e->pivot = block_new(arena, f->type, id->t.cols, id->t.cols);
-    HX_TRY(hx_arena_status(arena));
-    for (int side = 0; side < f->matrix->sides; side++) {
-        panels[side] = block_new(panel_arena, f->type, rows, id->t.cols);
-        HX_TRY(hx_arena_status(panel_arena));
-        if (id->t.cols > 0)
-            HX_TRY(form_panel(s, side, &e->id, panels[side]));
-    }
-    return form_pivot(s, &e->id, panels[0], e->pivot);
+    *skeleton = block_new(s->scratch, result.type, result.rows, id->t.rows);
+    HX_TRY(hx_arena_status(s->scratch));
+    block_take(*skeleton, OP_PLAIN, diagonal_block(s, side), rows, id->order);
+    block_take(result, OP_PLAIN, diagonal_block(s, side), rows, interpolation_redundant(id));
+    block_multiply(result, 1, -1, OP_PLAIN, *skeleton, OP_PLAIN, id->t);
+    return HX_OK;
 }
 
-static hx_status eliminate_definite(const site *s, const interpolation *id, elimination *e,
-                                    coupling_blocks *coupling, hx_arena *lasting)
+/* Sets the interpolation and the pivot, in the arena, and the panels. */
+static hx_status form(const site *s, interpolation id, elimination *e, trial sides[2],
+                      hx_arena *arena)
 {
-    HX_TRY(form(s, id, e, e->multipliers, lasting, lasting));
+    const kernel_matrix *m = s->front->matrix;
+    HX_TRY(interpolation_copy(&e->id, &id, s->front->type, arena));
+    e->pivot = block_new(arena, m->type, id.t.cols, id.t.cols);
+    HX_TRY(hx_arena_status(arena));
+    HX_TRY(block_as(m->type, e->id.t, &id.t, s->scratch)); /* rounded as the sweeps will see it */
+    for (int side = 0; side < m->sides; side++) {
+        trial *t = &sides[side];
+        t->panel.own = block_new(s->scratch, m->type, id.t.rows, id.t.cols);
+        HX_TRY(form_own(s, side, &id, id.order, t->panel.own, &t->skeleton));
+        HX_TRY(form_others(s, side, &e->id, &t->panel.all));
+    }
+    block across;
+    HX_TRY(form_own(s, 0, &id, interpolation_redundant(&id), e->pivot, &across));
+    block_multiply(e->pivot, 1, -1, m->mirror, id.t, OP_PLAIN, sides[0].panel.own);
+    return HX_OK;
+}
+
+void elimination_divide(block b, block_op op, const elimination *e)
+{
+    if (e->exchanges)
+        block_lu_divide(b, op, e->pivot, e->exchanges);
+    else
+        block_divide(b, op, TRIANGLE_LOWER, e->pivot);
+}
+
+static hx_status divide_panel(const site *s, const elimination *e, block_op op, panel p)
+{
+    elimination rounded = *e;
+    if (p.all.rows > p.own.rows)
+        HX_TRY(block_as(p.all.type, e->pivot, &rounded.pivot, s->scratch));
+    for (int is_below = 0; is_below < 2; is_below++)
+        elimination_divide(others_rows(s, p.all, is_below), op, &rounded);
+    elimination_divide(p.own, op, e);
+    settle_own_rows(s, p);
+    return HX_OK;
+}
+
+static hx_status eliminate_definite(const site *s, interpolation id, elimination *e, trial *t,
+                                    hx_arena *lasting)
+{
+    HX_TRY(form(s, id, e, t, lasting));
     if (!block_cholesky(e->pivot))
         return hx_fail(HX_ERROR_INDEFINITE,
                        "the matrix is not positive definite to working precision");
-    block_divide(e->multipliers[0], OP_ADJOINT, TRIANGLE_LOWER, e->pivot);
-    coupling->multipliers[0] = coupling->panels[0] = e->multipliers[0];
-    return HX_OK;
+    t->multipliers = t->panel;
+    return divide_panel(s, e, OP_ADJOINT, t->multipliers);
 }
 
 /* One try, in scratch. Scores each redundant unknown by its largest multiplier. */
-static hx_status try_lu(const site *s, const interpolation *id, elimination *e, block panels[2],
+static hx_status try_lu(const site *s, interpolation id, elimination *e, trial sides[2],
                         double *scores)
 {
-    const int count = id->t.cols;
-    HX_TRY(form(s, id, e, panels, s->scratch, s->scratch));
+    const int count = id.t.cols;
+    HX_TRY(form(s, id, e, sides, s->scratch));
     e->exchanges = hx_arena_take(s->scratch, count, sizeof *e->exchanges);
     double *peaks = hx_arena_take(s->scratch, count, sizeof *peaks);
     HX_TRY(hx_arena_status(s->scratch));
@@ -113,12 +150,12 @@ static hx_status try_lu(const site *s, const interpolation *id, elimination *e, 
     for (int r = 0; r < count; r++)
         scores[r] = zero >= 0 && block_get(e->pivot, r, r) == 0 ? INFINITY : 0;
     for (int side = 0; zero < 0 && side < s->front->matrix->sides; side++) {
-        const block v = e->multipliers[side] =
-            block_new(s->scratch, e->pivot.type, panels[side].rows, count);
-        HX_TRY(hx_arena_status(s->scratch));
-        block_copy(v, panels[side]);
-        block_lu_divide(v, side ? OP_TRANSPOSE : OP_PLAIN, e->pivot, e->exchanges);
-        block_column_peaks(v, peaks);
+        trial *t = &sides[side];
+        settle_own_rows(s, t->panel);
+        HX_TRY(block_clone(t->panel.all, &t->multipliers.all, s->scratch));
+        HX_TRY(block_clone(t->panel.own, &t->multipliers.own, s->scratch));
+        HX_TRY(divide_panel(s, e, side ? OP_TRANSPOSE : OP_PLAIN, t->multipliers));
+        block_column_peaks(t->multipliers.all, peaks);
         for (int r = 0; r < count; r++)
             scores[r] = peaks[r] > scores[r] ? peaks[r] : scores[r];
     }
@@ -145,49 +182,50 @@ static hx_status defer_worst(interpolation *id, const double *scores, int most, 
         id, scores, fmax(sorted[hx_min(most, count) - 1], LARGEST_MULTIPLIER), scratch);
 }
 
-static hx_status keep(block *b, hx_arena *arena)
-{
-    const block copy = block_new(arena, b->type, b->rows, b->cols);
-    HX_TRY(hx_arena_status(arena));
-    block_copy(copy, *b);
-    *b = copy;
-    return HX_OK;
-}
-
-static hx_status keep_lu(const site *s, elimination *e, coupling_blocks *coupling,
-                         hx_arena *lasting, hx_arena *passing)
+static hx_status keep_lu(elimination *e, hx_arena *lasting)
 {
     const elimination tried = *e;
-    HX_TRY(interpolation_copy(&e->id, &tried.id, tried.pivot.type, lasting));
+    HX_TRY(interpolation_copy(&e->id, &tried.id, tried.id.t.type, lasting));
     e->exchanges = hx_arena_take(lasting, e->pivot.rows, sizeof *e->exchanges);
-    HX_TRY(keep(&e->pivot, lasting));
+    HX_TRY(block_clone(tried.pivot, &e->pivot, lasting));
     memcpy(e->exchanges, tried.exchanges, (size_t)e->pivot.rows * sizeof *e->exchanges);
-    for (int side = 0; side < s->front->matrix->sides; side++) {
-        HX_TRY(keep(&e->multipliers[side], lasting));
-        HX_TRY(keep(&coupling->panels[side], passing));
-        coupling->multipliers[side] = e->multipliers[side];
-    }
     return HX_OK;
 }
 
 static hx_status eliminate_with_pivoting(const site *s, interpolation id, elimination *e,
-                                         coupling_blocks *coupling)
+                                         trial sides[2], hx_arena *lasting)
 {
     double *scores = hx_arena_take(s->scratch, id.t.cols, sizeof *scores);
     HX_TRY(hx_arena_status(s->scratch));
     for (int most = 1;; most *= 2) {
         const int64_t mark = s->scratch->bytes;
-        HX_TRY(try_lu(s, &id, e, coupling->panels, scores));
+        HX_TRY(try_lu(s, id, e, sides, scores));
         double worst = 0;
         for (int r = 0; r < id.t.cols; r++)
             worst = fmax(worst, scores[r]);
         if (worst <= LARGEST_MULTIPLIER)
-            return HX_OK;
+            return keep_lu(e, lasting);
         if (s->cell == 0)
             return hx_fail(HX_ERROR_SINGULAR, "the matrix is singular to working precision");
         hx_arena_rewind(s->scratch, mark);
         HX_TRY(defer_worst(&id, scores, most, s->scratch));
     }
+}
+
+static hx_status keep_sides(const kernel_matrix *m, const trial sides[2], elimination *e,
+                            coupling_blocks *coupling, hx_arena *lasting, hx_arena *passing)
+{
+    for (int side = 0; side < m->sides; side++) {
+        const trial *t = &sides[side];
+        HX_TRY(block_clone(t->multipliers.all, &e->multipliers[side], lasting));
+        coupling->multipliers[side] = coupling->panels[side] = e->multipliers[side];
+        if (!matrix_is_definite(m))
+            HX_TRY(block_clone(t->panel.all, &coupling->panels[side], passing));
+        block_subtract_lower(t->skeleton, t->multipliers.own, m->mirror,
+                             sides[other_side(m, side)].panel.own);
+        HX_TRY(block_clone(t->skeleton, &coupling->diagonal[side], passing));
+    }
+    return HX_OK;
 }
 
 hx_status eliminate_cell(const front *f, int cell, interpolation id, elimination *result,
@@ -201,10 +239,10 @@ hx_status eliminate_cell(const front *f, int cell, interpolation id, elimination
         block_mirror(diagonal_block(&s, side), m->mirror, diagonal_block(&s, other_side(m, side)));
     if (id.t.cols < LEAST_REDUNDANCY * s.size)
         id.t = block_at(id.t.type, id.t.data, s.size, 0);
-    if (matrix_is_definite(m))
-        return eliminate_definite(&s, &id, result, coupling, lasting);
-    HX_TRY(eliminate_with_pivoting(&s, id, result, coupling));
-    return keep_lu(&s, result, coupling, lasting, passing);
+    trial sides[2];
+    HX_TRY((matrix_is_definite(m) ? eliminate_definite : eliminate_with_pivoting)(&s, id, result,
+                                                                                  sides, lasting));
+    return keep_sides(m, sides, result, coupling, lasting, passing);
 }
 
 void elimination_logdet(const elimination *e, double logarithm[2])

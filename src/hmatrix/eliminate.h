@@ -8,7 +8,10 @@
  *     multiplier  V = P X^-1
  *
  * and the Schur complement is M(K, K) -= V P*, with the other side's P. If the matrix is positive
- * definite, X = L L^H, and both P and V stand for P L^-H. */
+ * definite, X = L L^H, and both P and V stand for P L^-H.
+ *
+ * The cell's block with itself cancels heavily on the way, so the pivot and the rows for S are worked
+ * out in double precision, whatever the type of the rest. */
 #ifndef HIERAX_HMATRIX_ELIMINATE_H
 #define HIERAX_HMATRIX_ELIMINATE_H
 
@@ -18,13 +21,14 @@
 typedef struct {
     interpolation id;
     block pivot;    /* L, or X's LU factors */
-    int *exchanges; /* of those */
+    int *exchanges; /* of those; NULL with L */
     block multipliers[2];
 } elimination;
 
 /* What the Schur complement needs of it, by side. */
 typedef struct {
     block multipliers[2], panels[2];
+    block diagonal[2]; /* M(S, S), already updated; on the owner alone */
 } coupling_blocks;
 
 /* Starts from the compressed cell's interpolation, and may move unknowns back to the skeleton for
@@ -32,6 +36,9 @@ typedef struct {
 hx_status eliminate_cell(const front *f, int cell, interpolation id, elimination *result,
                          coupling_blocks *coupling, hx_arena *lasting, hx_arena *passing,
                          hx_arena *scratch);
+
+/* b = b op(L)^-1, or b op(X)^-1. It has the pivot's type. */
+void elimination_divide(block b, block_op op, const elimination *e);
 
 /* The logarithm of the pivot's determinant: its real part, then its imaginary part over pi. */
 void elimination_logdet(const elimination *e, double logarithm[2]);

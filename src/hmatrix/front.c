@@ -84,7 +84,7 @@ void front_destroy(front *f)
 
 int64_t front_bytes(const front *f, const pair *p)
 {
-    return pair_bytes(f->matrix, f->type, active_count(&f->active, p->high),
+    return pair_bytes(f->matrix, front_type(f, p->high == p->low), active_count(&f->active, p->high),
                       active_count(&f->active, p->low));
 }
 
@@ -100,7 +100,7 @@ hx_status front_allocate(front *f, pair *p, int color)
 
 block front_block(const front *f, const pair *p, int side)
 {
-    return pair_side(f->type, p->data, side, active_count(&f->active, p->high),
+    return pair_side(front_type(f, p->high == p->low), p->data, side, active_count(&f->active, p->high),
                      active_count(&f->active, p->low));
 }
 

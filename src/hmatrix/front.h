@@ -38,6 +38,12 @@ void front_destroy(front *f);
 /* The rank that holds a pair, at any level. Pairs are dealt over both owners and their replicas. */
 int pair_holder(const cluster_tree *tree, int high, int low);
 
+/* A cell's block with itself is always in double precision: see eliminate.h. */
+static inline const scalar *front_type(const front *f, bool is_diagonal)
+{
+    return is_diagonal ? f->type->wide : f->type;
+}
+
 /* For two linked cells, one of them among f->cells. */
 pair *front_pair(const front *f, int a, int b);
 

@@ -60,25 +60,28 @@ static hx_range child_part(const front *f, int cell, int side)
     return (hx_range){side ? ranks[0] : 0, ranks[side]};
 }
 
-static hx_status fill_part(const merger *m, const pair *p, hx_range rows, hx_range cols, void *data,
+static hx_status fill_part(const merger *m, const pair *p, int a, int b, void *data,
                            hx_arena *scratch)
 {
     const front *f = m->front;
+    const hx_range rows = child_part(f, p->high, a);
+    const hx_range cols = child_part(f, p->low, b);
     const point_set high =
         point_set_slice(active_points(&f->active, p->high), (int)rows.first, (int)rows.count);
     const point_set low =
         point_set_slice(active_points(&f->active, p->low), (int)cols.first, (int)cols.count);
+    const scalar *type = front_type(f, p->high == p->low && a == b);
     for (int side = 0; side < f->matrix->sides; side++) {
         const block to =
             block_cols(block_rows(front_block(f, p, side), (int)rows.first, high.count),
                        (int)cols.first, low.count);
         if (data)
-            block_copy(to, pair_side(f->type, data, side, high.count, low.count));
+            block_convert(to, pair_side(type, data, side, high.count, low.count));
         else
             HX_TRY(matrix_evaluate(f->matrix, side, high, low, to, scratch));
     }
     if (data)
-        hx_arena_drop(m->below, data, pair_bytes(f->matrix, f->type, high.count, low.count));
+        hx_arena_drop(m->below, data, pair_bytes(f->matrix, type, high.count, low.count));
     return HX_OK;
 }
 
@@ -95,7 +98,7 @@ static hx_status merge_pair(void *data, int64_t index, hx_arena *scratch)
     HX_TRY(front_allocate(f, p, -1));
     for (int b = 0; b < 2; b++)
         for (int a = p->high == p->low ? b : 0; a < 2; a++)
-            HX_TRY(fill_part(m, p, child_part(f, p->high, a), child_part(f, p->low, b),
+            HX_TRY(fill_part(m, p, a, b,
                              q->data[a][b], scratch));
     return HX_OK;
 }

@@ -2,6 +2,9 @@
 #ifndef HIERAX_HMATRIX_TUNING_H
 #define HIERAX_HMATRIX_TUNING_H
 
+/* In thresholds: the error, in the Frobenius norm, that a leaf's compression may leave. */
+static const double CELL_ALLOWANCE = 2.4;
+
 /* Of the threshold, from one level to the next above, where half as many cells add their errors. */
 static const double THRESHOLD_GROWTH = 1.4142;
 
@@ -28,10 +31,10 @@ static const double TESTED_SHARE = 0.25;
 static const double LAST_SHARE = 0.25;
 
 /* In thresholds: the error that fails such a test. */
-static const double REFIT_ERROR = 3;
+static const double REFIT_ERROR = 1.25;
 
 /* The squared errors in last tests, for each unknown of the level, that call for more samples. */
-static const double STARVED_EXCESS = 0.25;
+static const double STARVED_EXCESS = 0.06;
 
 /* A cell with a smaller share of redundant unknowns passes all of them up. */
 static const double LEAST_REDUNDANCY = 0.1;

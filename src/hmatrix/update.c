@@ -110,6 +110,11 @@ static hx_status begin_sharing(updater *u, hx_arena *scratch)
 
 /* Updating */
 
+static const coupling_blocks *couplings_of(const updater *u, int cell)
+{
+    return &u->couplings[level_buffer_local(&u->shared, cell)];
+}
+
 static hx_status trim(const updater *u, pair *p)
 {
     front *f = u->front;
@@ -127,30 +132,37 @@ static hx_status trim(const updater *u, pair *p)
         return HX_OK;
     void *before = p->data;
     HX_TRY(front_allocate(f, p, u->color));
-    for (int side = 0; side < f->matrix->sides; side++)
-        block_take(front_block(f, p, side), OP_PLAIN,
-                   pair_side(f->type, before, side, counts[0], counts[1]), kept[0], kept[1]);
+    for (int side = 0; side < f->matrix->sides; side++) {
+        if (p->high == p->low)
+            block_copy(front_block(f, p, side), couplings_of(u, p->high)->diagonal[side]);
+        else
+            block_take(front_block(f, p, side), OP_PLAIN,
+                       pair_side(f->type, before, side, counts[0], counts[1]), kept[0], kept[1]);
+    }
     hx_arena_drop(&f->until[u->color], before,
-                  pair_bytes(f->matrix, f->type, counts[0], counts[1]));
+                  pair_bytes(f->matrix, front_type(f, p->high == p->low), counts[0], counts[1]));
     return HX_OK;
 }
 
-static void subtract(const updater *u, const pair *p, int source)
+static hx_status subtract(const updater *u, const pair *p, int source, hx_arena *scratch)
 {
     const front *f = u->front;
     const kernel_matrix *m = f->matrix;
-    const coupling_blocks *c = &u->couplings[level_buffer_local(&u->shared, source)];
+    const coupling_blocks *c = couplings_of(u, source);
     for (int side = 0; side < m->sides; side++) {
         const block target = front_block(f, p, side);
-        const block left =
-            block_rows(c->multipliers[side], rows_before(f, source, p->high), target.rows);
-        const block right =
+        block left = block_rows(c->multipliers[side], rows_before(f, source, p->high), target.rows);
+        block right =
             block_rows(c->panels[other_side(m, side)], rows_before(f, source, p->low), target.cols);
-        if (p->high == p->low)
-            block_subtract_lower(target, left, m->mirror, right);
-        else
+        if (p->high != p->low) {
             block_multiply(target, 1, -1, OP_PLAIN, left, m->mirror, right);
+        } else if (source != p->high) {
+            HX_TRY(block_as(target.type, left, &left, scratch));
+            HX_TRY(block_as(target.type, right, &right, scratch));
+            block_subtract_lower(target, left, m->mirror, right);
+        }
     }
+    return HX_OK;
 }
 
 /* The place in the high cell's near list, from `i` on, of the next source near both ends. */
@@ -182,7 +194,7 @@ static hx_status update_pair(void *data, int64_t index, hx_arena *scratch)
     else if (first < near.count)
         HX_TRY(front_evaluate(u->front, p, u->color, scratch));
     for (int i = first; i < near.count; i = next_source(u, p, i + 1))
-        subtract(u, p, near.cells[i]);
+        HX_TRY(subtract(u, p, near.cells[i], scratch));
     return HX_OK;
 }
 

@@ -13,7 +13,7 @@ static hx_status multiply_batch(batch *b)
     hx_solver *s = b->solver;
     double ratio = 0;
     HX_TRY(survey_product_ratio(b, &ratio));
-    HX_TRY(build_operator(s, OPERATOR_THRESHOLD * s->options.tolerance * ratio));
+    HX_TRY(build_operator(s, threshold_for(s, PRODUCT_THRESHOLD * s->options.tolerance * ratio)));
     return pursue(b, b->out, b->in, apply);
 }
 

@@ -6,10 +6,13 @@
 #include "solver/pursuit.h"
 #include "solver/survey.h"
 
-/* The error in the matrix that would leave a residual of about the tolerance. */
+/* The threshold that would leave a residual of about the tolerance. Errors add up on the smooth
+ * part of x, which is the larger the less the matrix amplifies smooth vectors. */
 static double allowance(const hx_solver *s, double ratio)
 {
-    return s->options.tolerance * fmin(ratio, LARGEST_RATIO * s->sizes.least);
+    ratio = fmin(ratio, LARGEST_RATIO * s->sizes.least);
+    const double coherence = fmin(hypot(1, SMOOTH_GAIN * ratio / s->sizes.norm), MOST_COHERENCE);
+    return threshold_for(s, s->options.tolerance * ratio / coherence);
 }
 
 static double loose_threshold(const hx_solver *s)

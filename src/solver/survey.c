@@ -5,8 +5,9 @@
 
 #include "base/hash.h"
 #include "hmatrix/exact.h"
+#include "hmatrix/tuning.h"
 
-enum { PROBED_POINTS = 32, PROBED_LEAVES = 64 };
+enum { PROBED_POINTS = 32, PROBED_LEAVES = 64, IDLE_LEVELS = 2 };
 
 /* An indefinite matrix's diagonal block can be singular where the matrix is not. */
 static const double LARGEST_GAIN = 1e3;
@@ -32,6 +33,14 @@ hx_status measure_ratio(const batch *b, block image, block source, double *ratio
     HX_TRY(vectors_source_norm(b, source, sources));
     *ratio = least_ratio(b, images, sources);
     return HX_OK;
+}
+
+/* The levels add equal shares, but the topmost ones compress nothing. */
+double threshold_for(const hx_solver *s, double error)
+{
+    const cluster_tree *tree = solver_tree(s);
+    const double leaf_size = (double)tree_unknowns(tree) / level_size(tree->depth);
+    return error * sqrt(leaf_size / fmax(tree->depth - IDLE_LEVELS, 2)) / CELL_ALLOWANCE;
 }
 
 typedef struct {

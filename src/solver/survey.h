@@ -15,6 +15,9 @@ hx_status survey_ratio(const batch *b, double *ratio);
 /* Collective. The least |out| / |in|, for out = M in, from a few exact rows. It overwrites out. */
 hx_status survey_product_ratio(const batch *b, double *ratio);
 
+/* The threshold whose errors, over all cells, add up to this much on a random unit vector. */
+double threshold_for(const hx_solver *s, double error);
+
 /* Collective. The same ratio, measured: of `image` = M `source`. */
 hx_status measure_ratio(const batch *b, block image, block source, double *ratio);
 
