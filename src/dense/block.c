@@ -175,6 +175,19 @@ void block_multiply(block c, double beta, double alpha, block_op op_a, block a, 
     c.type->routines->multiply(c, beta, alpha, op_a, a, op_b, b);
 }
 
+void block_multiply_pair(block x_product, block x, block a, block y_product, block y, block_op op,
+                         block b)
+{
+    if (a.data != b.data || is_empty(a) || x.ld > 1 || y_product.ld > 1) {
+        block_multiply(x_product, 0, 1, OP_PLAIN, x, OP_PLAIN, a);
+        block_multiply(y_product, 0, 1, OP_PLAIN, y, op, b);
+        return;
+    }
+    count_flops(a, 4.0 * a.rows * a.cols);
+    block_zero(y_product);
+    a.type->routines->multiply_both_ways(a, x, x_product, y, y_product, op == OP_ADJOINT);
+}
+
 void block_subtract_lower(block c, block a, block_op op, block b)
 {
     if (is_empty(a))

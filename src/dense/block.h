@@ -115,6 +115,11 @@ void block_row_axpy(block y, const double complex *factors, block x);
 void block_multiply(block c, double beta, double alpha, block_op op_a, block a, block_op op_b,
                     block b);
 
+/* x_product = x a and y_product = y op(b), for op other than OP_PLAIN. Quicker than two products
+ * where a and b are one block. */
+void block_multiply_pair(block x_product, block x, block a, block y_product, block y, block_op op,
+                         block b);
+
 /* c -= a op(b), for op other than OP_PLAIN, in the lower triangle and near it. */
 void block_subtract_lower(block c, block a, block_op op, block b);
 

@@ -33,6 +33,8 @@ struct block_routines {
 
     void (*multiply)(block c, double beta, double alpha, block_op op_a, block a, block_op op_b,
                      block b);
+    void (*multiply_both_ways)(block a, block left, block left_product, block right,
+                               block right_product, bool conjugates);
     void (*subtract_lower)(block c, block a, block_op op, block b);
     void (*gram)(block gram, block a);
     void (*divide)(block b, block_op op, triangle shape, block t);

@@ -197,6 +197,35 @@ static void row_axpy(block y, const double complex *factors, block x)
             column(y, j)[i] += (entry)times(factors[i], column(x, j)[i]);
 }
 
+/* One stream through memory, at twice the speed of BLAS's two. */
+HX_VECTORIZED static void multiply_both_ways(block a, block left, block left_product, block right,
+                                             block right_product, bool conjugates)
+{
+    const REAL *restrict x = left.data;
+    REAL *restrict y = right_product.data;
+    const REAL sign = conjugates ? -1 : 1;
+    for (int j = 0; j < a.cols; j++) {
+        const REAL *restrict parts = (const REAL *)column(a, j);
+        const REAL real = (REAL)creal(*column(right, j));
+        const REAL imaginary = (REAL)cimag(*column(right, j));
+        REAL real_sum = 0;
+        REAL imaginary_sum = 0;
+#pragma omp simd reduction(+ : real_sum, imaginary_sum)
+        for (int64_t i = 0; i < (int64_t)a.rows * PARTS; i += PARTS) {
+            if (IS_COMPLEX) {
+                real_sum += x[i] * parts[i] - x[i + 1] * parts[i + 1];
+                imaginary_sum += x[i] * parts[i + 1] + x[i + 1] * parts[i];
+                y[i] += real * parts[i] - sign * imaginary * parts[i + 1];
+                y[i + 1] += sign * real * parts[i + 1] + imaginary * parts[i];
+            } else {
+                real_sum += x[i] * parts[i];
+                y[i] += real * parts[i];
+            }
+        }
+        *column(left_product, j) = (entry)__builtin_complex(real_sum, imaginary_sum);
+    }
+}
+
 /* Division by a small triangle takes a strip of rows at a time, with the parts of its entries kept
  * apart. BLAS would spend longer on packing than on arithmetic. */
 enum { DIVIDED_ROWS = 4 * LANES / PARTS };

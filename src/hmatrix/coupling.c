@@ -124,11 +124,11 @@ static hx_status multiply_cell(void *data, int64_t index, hx_arena *scratch)
         block_copy(block_cols(around, first, part.cols), part);
         first += part.cols;
     }
-    block_multiply(level_buffer_vectors(&c->y, c->type, c->width, cell), 0, 1, OP_PLAIN, around,
-                   OP_PLAIN,
-                   pair_side(c->type, panels, other_side(c->matrix, p->side), around.cols, x.cols));
-    block_multiply(block_at(c->type, c->terms[index], c->width, around.cols), 0, 1, OP_PLAIN, x,
-                   c->matrix->mirror, pair_side(c->type, panels, p->side, around.cols, x.cols));
+    block_multiply_pair(
+        level_buffer_vectors(&c->y, c->type, c->width, cell), around,
+        pair_side(c->type, panels, other_side(c->matrix, p->side), around.cols, x.cols),
+        block_at(c->type, c->terms[index], c->width, around.cols), x, c->matrix->mirror,
+        pair_side(c->type, panels, p->side, around.cols, x.cols));
     return HX_OK;
 }
 

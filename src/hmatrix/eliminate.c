@@ -39,10 +39,13 @@ typedef struct {
     block all, own;
 } panel;
 
-/* One side of a try, in scratch. */
+/* One try at an elimination, in scratch. */
 typedef struct {
-    panel panel, multipliers;
-    block skeleton; /* M(S, S) */
+    interpolation id;
+    block pivot;
+    int *exchanges;
+    panel panels[2], multipliers[2];
+    block skeletons[2]; /* M(S, S) */
 } trial;
 
 static void settle_own_rows(const site *s, panel p)
@@ -85,77 +88,72 @@ static hx_status form_own(const site *s, int side, const interpolation *id, cons
     return HX_OK;
 }
 
-/* Sets the interpolation and the pivot, in the arena, and the panels. */
-static hx_status form(const site *s, interpolation id, elimination *e, trial sides[2],
-                      hx_arena *arena)
+/* Sets the interpolation, the pivot and the panels. */
+static hx_status form(const site *s, interpolation id, trial *t)
 {
     const kernel_matrix *m = s->front->matrix;
-    HX_TRY(interpolation_copy(&e->id, &id, s->front->type, arena));
-    e->pivot = block_new(arena, m->type, id.t.cols, id.t.cols);
-    HX_TRY(hx_arena_status(arena));
-    HX_TRY(block_as(m->type, e->id.t, &id.t, s->scratch)); /* rounded as the sweeps will see it */
+    *t = (trial){.id = id, .pivot = block_new(s->scratch, m->type, id.t.cols, id.t.cols)};
+    HX_TRY(block_as(s->front->type, id.t, &t->id.t, s->scratch));
+    block_convert(id.t, t->id.t); /* rounded, as the sweeps will see it */
     for (int side = 0; side < m->sides; side++) {
-        trial *t = &sides[side];
-        t->panel.own = block_new(s->scratch, m->type, id.t.rows, id.t.cols);
-        HX_TRY(form_own(s, side, &id, id.order, t->panel.own, &t->skeleton));
-        HX_TRY(form_others(s, side, &e->id, &t->panel.all));
+        t->panels[side].own = block_new(s->scratch, m->type, id.t.rows, id.t.cols);
+        HX_TRY(form_own(s, side, &id, id.order, t->panels[side].own, &t->skeletons[side]));
+        HX_TRY(form_others(s, side, &t->id, &t->panels[side].all));
     }
     block across;
-    HX_TRY(form_own(s, 0, &id, interpolation_redundant(&id), e->pivot, &across));
-    block_multiply(e->pivot, 1, -1, m->mirror, id.t, OP_PLAIN, sides[0].panel.own);
+    HX_TRY(form_own(s, 0, &id, interpolation_redundant(&id), t->pivot, &across));
+    block_multiply(t->pivot, 1, -1, m->mirror, id.t, OP_PLAIN, t->panels[0].own);
     return HX_OK;
 }
 
-void elimination_divide(block b, block_op op, const elimination *e)
+static void divide(block b, int side, block pivot, const int *exchanges)
 {
-    if (e->exchanges)
-        block_lu_divide(b, op, e->pivot, e->exchanges);
+    if (exchanges)
+        block_lu_divide(b, side ? OP_TRANSPOSE : OP_PLAIN, pivot, exchanges);
     else
-        block_divide(b, op, TRIANGLE_LOWER, e->pivot);
+        block_divide(b, OP_ADJOINT, TRIANGLE_LOWER, pivot);
 }
 
-static hx_status divide_panel(const site *s, const elimination *e, block_op op, panel p)
+/* Turns the multipliers, which start as the panel, into what they are. */
+static hx_status divide_panel(const site *s, const trial *t, int side)
 {
-    elimination rounded = *e;
-    if (p.all.rows > p.own.rows)
-        HX_TRY(block_as(p.all.type, e->pivot, &rounded.pivot, s->scratch));
+    const panel v = t->multipliers[side];
+    block rounded;
+    HX_TRY(block_as(v.all.type, t->pivot, &rounded, s->scratch));
     for (int is_below = 0; is_below < 2; is_below++)
-        elimination_divide(others_rows(s, p.all, is_below), op, &rounded);
-    elimination_divide(p.own, op, e);
-    settle_own_rows(s, p);
+        divide(others_rows(s, v.all, is_below), side, rounded, t->exchanges);
+    divide(v.own, side, t->pivot, t->exchanges);
+    settle_own_rows(s, v);
     return HX_OK;
 }
 
-static hx_status eliminate_definite(const site *s, interpolation id, elimination *e, trial *t,
-                                    hx_arena *lasting)
+static hx_status eliminate_definite(const site *s, interpolation id, trial *t)
 {
-    HX_TRY(form(s, id, e, t, lasting));
-    if (!block_cholesky(e->pivot))
+    HX_TRY(form(s, id, t));
+    if (!block_cholesky(t->pivot))
         return hx_fail(HX_ERROR_INDEFINITE,
                        "the matrix is not positive definite to working precision");
-    t->multipliers = t->panel;
-    return divide_panel(s, e, OP_ADJOINT, t->multipliers);
+    t->multipliers[0] = t->panels[0];
+    return divide_panel(s, t, 0);
 }
 
-/* One try, in scratch. Scores each redundant unknown by its largest multiplier. */
-static hx_status try_lu(const site *s, interpolation id, elimination *e, trial sides[2],
-                        double *scores)
+/* Scores each redundant unknown by its largest multiplier. */
+static hx_status try_lu(const site *s, interpolation id, trial *t, double *scores)
 {
     const int count = id.t.cols;
-    HX_TRY(form(s, id, e, sides, s->scratch));
-    e->exchanges = hx_arena_take(s->scratch, count, sizeof *e->exchanges);
+    HX_TRY(form(s, id, t));
+    t->exchanges = hx_arena_take(s->scratch, count, sizeof *t->exchanges);
     double *peaks = hx_arena_take(s->scratch, count, sizeof *peaks);
     HX_TRY(hx_arena_status(s->scratch));
-    const int zero = block_lu(e->pivot, e->exchanges);
+    const int zero = block_lu(t->pivot, t->exchanges);
     for (int r = 0; r < count; r++)
-        scores[r] = zero >= 0 && block_get(e->pivot, r, r) == 0 ? INFINITY : 0;
+        scores[r] = zero >= 0 && block_get(t->pivot, r, r) == 0 ? INFINITY : 0;
     for (int side = 0; zero < 0 && side < s->front->matrix->sides; side++) {
-        trial *t = &sides[side];
-        settle_own_rows(s, t->panel);
-        HX_TRY(block_clone(t->panel.all, &t->multipliers.all, s->scratch));
-        HX_TRY(block_clone(t->panel.own, &t->multipliers.own, s->scratch));
-        HX_TRY(divide_panel(s, e, side ? OP_TRANSPOSE : OP_PLAIN, t->multipliers));
-        block_column_peaks(t->multipliers.all, peaks);
+        settle_own_rows(s, t->panels[side]);
+        HX_TRY(block_clone(t->panels[side].all, &t->multipliers[side].all, s->scratch));
+        HX_TRY(block_clone(t->panels[side].own, &t->multipliers[side].own, s->scratch));
+        HX_TRY(divide_panel(s, t, side));
+        block_column_peaks(t->multipliers[side].all, peaks);
         for (int r = 0; r < count; r++)
             scores[r] = peaks[r] > scores[r] ? peaks[r] : scores[r];
     }
@@ -182,29 +180,18 @@ static hx_status defer_worst(interpolation *id, const double *scores, int most, 
         id, scores, fmax(sorted[hx_min(most, count) - 1], LARGEST_MULTIPLIER), scratch);
 }
 
-static hx_status keep_lu(elimination *e, hx_arena *lasting)
-{
-    const elimination tried = *e;
-    HX_TRY(interpolation_copy(&e->id, &tried.id, tried.id.t.type, lasting));
-    e->exchanges = hx_arena_take(lasting, e->pivot.rows, sizeof *e->exchanges);
-    HX_TRY(block_clone(tried.pivot, &e->pivot, lasting));
-    memcpy(e->exchanges, tried.exchanges, (size_t)e->pivot.rows * sizeof *e->exchanges);
-    return HX_OK;
-}
-
-static hx_status eliminate_with_pivoting(const site *s, interpolation id, elimination *e,
-                                         trial sides[2], hx_arena *lasting)
+static hx_status eliminate_with_pivoting(const site *s, interpolation id, trial *t)
 {
     double *scores = hx_arena_take(s->scratch, id.t.cols, sizeof *scores);
     HX_TRY(hx_arena_status(s->scratch));
     for (int most = 1;; most *= 2) {
         const int64_t mark = s->scratch->bytes;
-        HX_TRY(try_lu(s, id, e, sides, scores));
+        HX_TRY(try_lu(s, id, t, scores));
         double worst = 0;
         for (int r = 0; r < id.t.cols; r++)
             worst = fmax(worst, scores[r]);
         if (worst <= LARGEST_MULTIPLIER)
-            return keep_lu(e, lasting);
+            return HX_OK;
         if (s->cell == 0)
             return hx_fail(HX_ERROR_SINGULAR, "the matrix is singular to working precision");
         hx_arena_rewind(s->scratch, mark);
@@ -212,18 +199,30 @@ static hx_status eliminate_with_pivoting(const site *s, interpolation id, elimin
     }
 }
 
-static hx_status keep_sides(const kernel_matrix *m, const trial sides[2], elimination *e,
-                            coupling_blocks *coupling, hx_arena *lasting, hx_arena *passing)
+static hx_status keep(const front *f, const trial *t, elimination *e, hx_arena *lasting)
+{
+    const int count = t->pivot.rows;
+    HX_TRY(interpolation_copy(&e->id, &t->id, f->type, lasting));
+    e->pivot = block_new(lasting, f->type, count, count);
+    e->exchanges = t->exchanges ? hx_arena_take(lasting, count, sizeof *e->exchanges) : NULL;
+    for (int side = 0; side < f->matrix->sides; side++)
+        HX_TRY(block_clone(t->multipliers[side].all, &e->multipliers[side], lasting));
+    block_convert(e->pivot, t->pivot);
+    if (t->exchanges)
+        memcpy(e->exchanges, t->exchanges, (size_t)count * sizeof *e->exchanges);
+    return HX_OK;
+}
+
+static hx_status pass_on(const kernel_matrix *m, const trial *t, const elimination *e,
+                         coupling_blocks *coupling, hx_arena *passing)
 {
     for (int side = 0; side < m->sides; side++) {
-        const trial *t = &sides[side];
-        HX_TRY(block_clone(t->multipliers.all, &e->multipliers[side], lasting));
         coupling->multipliers[side] = coupling->panels[side] = e->multipliers[side];
         if (!matrix_is_definite(m))
-            HX_TRY(block_clone(t->panel.all, &coupling->panels[side], passing));
-        block_subtract_lower(t->skeleton, t->multipliers.own, m->mirror,
-                             sides[other_side(m, side)].panel.own);
-        HX_TRY(block_clone(t->skeleton, &coupling->diagonal[side], passing));
+            HX_TRY(block_clone(t->panels[side].all, &coupling->panels[side], passing));
+        HX_TRY(block_clone(t->skeletons[side], &coupling->diagonal[side], passing));
+        block_subtract_lower(coupling->diagonal[side], t->multipliers[side].own, m->mirror,
+                             t->panels[other_side(m, side)].own);
     }
     return HX_OK;
 }
@@ -239,10 +238,10 @@ hx_status eliminate_cell(const front *f, int cell, interpolation id, elimination
         block_mirror(diagonal_block(&s, side), m->mirror, diagonal_block(&s, other_side(m, side)));
     if (id.t.cols < LEAST_REDUNDANCY * s.size)
         id.t = block_at(id.t.type, id.t.data, s.size, 0);
-    trial sides[2];
-    HX_TRY((matrix_is_definite(m) ? eliminate_definite : eliminate_with_pivoting)(&s, id, result,
-                                                                                  sides, lasting));
-    return keep_sides(m, sides, result, coupling, lasting, passing);
+    trial t;
+    HX_TRY((matrix_is_definite(m) ? eliminate_definite : eliminate_with_pivoting)(&s, id, &t));
+    HX_TRY(keep(f, &t, result, lasting));
+    return pass_on(m, &t, result, coupling, passing);
 }
 
 void elimination_logdet(const elimination *e, double logarithm[2])

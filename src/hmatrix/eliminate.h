@@ -21,7 +21,7 @@
 typedef struct {
     interpolation id;
     block pivot;    /* L, or X's LU factors */
-    int *exchanges; /* of those; NULL with L */
+    int *exchanges; /* of those */
     block multipliers[2];
 } elimination;
 
@@ -36,9 +36,6 @@ typedef struct {
 hx_status eliminate_cell(const front *f, int cell, interpolation id, elimination *result,
                          coupling_blocks *coupling, hx_arena *lasting, hx_arena *passing,
                          hx_arena *scratch);
-
-/* b = b op(L)^-1, or b op(X)^-1. It has the pivot's type. */
-void elimination_divide(block b, block_op op, const elimination *e);
 
 /* The logarithm of the pivot's determinant: its real part, then its imaginary part over pi. */
 void elimination_logdet(const elimination *e, double logarithm[2]);

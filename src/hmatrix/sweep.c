@@ -144,22 +144,14 @@ static hx_status sort_cell(void *data, int64_t index, hx_arena *scratch)
     return interpolation_sort(&s.e->id, s.x, scratch);
 }
 
-/* y = y op(pivot)^-1, in the pivot's precision. */
-static hx_status divide(block y, block_op op, const elimination *e, hx_arena *scratch)
-{
-    block wide;
-    HX_TRY(block_as(e->pivot.type, y, &wide, scratch));
-    elimination_divide(wide, op, e);
-    block_convert(y, wide);
-    return HX_OK;
-}
-
 hx_status sweep_within(const elimination *e, bool is_definite, block x, hx_arena *scratch)
 {
     const block y = block_cols(x, e->id.t.rows, e->id.t.cols);
     HX_TRY(interpolation_sort(&e->id, x, scratch));
     block_multiply(y, 1, -1, OP_PLAIN, block_cols(x, 0, e->id.t.rows), OP_PLAIN, e->id.t);
-    return is_definite ? divide(y, OP_ADJOINT, e, scratch) : HX_OK;
+    if (is_definite)
+        block_divide(y, OP_ADJOINT, TRIANGLE_LOWER, e->pivot);
+    return HX_OK;
 }
 
 static hx_status forward(void *data, int64_t index, hx_arena *scratch)
@@ -186,10 +178,10 @@ static hx_status backward(void *data, int64_t index, hx_arena *scratch)
         first += count;
     }
     if (!matrix_is_definite(p->matrix))
-        HX_TRY(divide(s.redundant, p->side ? OP_PLAIN : OP_TRANSPOSE, s.e, scratch));
+        block_lu_divide(s.redundant, p->side ? OP_PLAIN : OP_TRANSPOSE, s.e->pivot, s.e->exchanges);
     block_multiply(s.redundant, 1, -1, OP_PLAIN, kept, OP_PLAIN, v);
     if (matrix_is_definite(p->matrix))
-        HX_TRY(divide(s.redundant, OP_PLAIN, s.e, scratch));
+        block_divide(s.redundant, OP_PLAIN, TRIANGLE_LOWER, s.e->pivot);
     block_multiply(s.skeleton, 1, -1, OP_PLAIN, s.redundant, p->matrix->mirror, s.e->id.t);
     return interpolation_unsort(&s.e->id, s.x, scratch);
 }

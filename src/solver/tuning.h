@@ -25,14 +25,14 @@ enum {
 };
 
 /* Thresholds, as fractions of tolerance times |b| / |x|. */
-static const double DIRECT_THRESHOLD = 0.55;
+static const double DIRECT_THRESHOLD = 0.5;
 static const double OPERATOR_THRESHOLD = 0.4;
 static const double PROVEN_THRESHOLD = 0.4;
 static const double PRODUCT_THRESHOLD = 0.14;
 
 /* How much more the errors act on a smooth x than on noise, and the most that this comes to. */
 static const double SMOOTH_GAIN = 65;
-static const double MOST_COHERENCE = 3.3;
+static const double MOST_COHERENCE = 2.5;
 
 /* In small singular values: a larger |b| / |x| earns no more, since errors on a smooth x add up. */
 static const double LARGEST_RATIO = 6;
@@ -48,10 +48,10 @@ static const double LOOSE_IN_VOLUMES = 0.12; /* where ranks cost more, and itera
 static const double SINGLE_FLOOR = 2.5;
 static const double DOUBLE_FLOOR = 2;
 
-/* In roundoffs: the least threshold for elimination in single precision, whose cancellations on the
- * diagonal the skeletons' weights magnify. */
-static const double CHOLESKY_NOISE = 6;
-static const double LU_NOISE = 6;
+/* In roundoffs of a typical small singular value: the least threshold for elimination in single
+ * precision, whose rounding the skeletons' weights magnify. */
+static const double CHOLESKY_NOISE = 24;
+static const double LU_NOISE = 60;
 
 /* The largest condition number, times the roundoff, that is factored in single precision. */
 static const double SINGLE_CONDITION = 0.1;
