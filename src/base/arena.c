@@ -1,19 +1,10 @@
 #include "base/arena.h"
 
-#include <sched.h>
-#include <stdbool.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-
-#include "base/headroom.h"
-
 enum {
     LINE = 64,
     SLACK = 4 * LINE, /* some of OpenBLAS's kernels read past the end of a block */
-    HUGE_PAGE = 2 << 20,
-    SMALLEST_CHUNK = 32 << 10,
-    SMALL_ARENA = 1000 << 10, /* below this, clearing a huge page costs more than it saves */
-    USUAL_CHUNK = 2 * HUGE_PAGE
+    LARGEST_CHUNK = 8 << 20, /* unless one take needs more */
+    LARGEST_APPETITE = 16 << 20
 };
 
 /* AddressSanitizer is told what is not handed out, and gets a gap after each take to watch. */
@@ -26,179 +17,117 @@ enum { GAP = 2 * LINE };
 enum { GAP = 0 };
 #endif
 
+/* One run of the pool's. */
 struct hx_chunk {
-    hx_chunk *next;
-    char *data;
-    int64_t capacity;
+    hx_chunk *older, *newer;
+    const hx_arena *owner;
+    int64_t size;
     int64_t start; /* the arena's count of bytes when it came to this chunk */
     int64_t held;  /* bytes taken from it and not dropped */
+    _Alignas(LINE) char data[];
 };
 
-static void lock(atomic_bool *locked)
+enum { OVERHEAD = sizeof(hx_chunk) + SLACK };
+
+static int64_t footprint(int64_t bytes)
 {
-    while (atomic_exchange_explicit(locked, true, memory_order_acquire))
-        sched_yield();
+    return (bytes + LINE - 1) / LINE * LINE + GAP;
 }
 
-static void unlock(atomic_bool *locked)
+static hx_run run_of(hx_chunk *chunk)
 {
-    atomic_store_explicit(locked, false, memory_order_release);
+    return (hx_run){(char *)chunk, chunk->size};
 }
 
-static int64_t round_up(int64_t value, int64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
-
-static hx_chunk *chunk_create(int64_t size)
-{
-    const int64_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : LINE;
-    hx_chunk *chunk = hx_realloc(NULL, (int64_t)sizeof *chunk + alignment + size, 1);
-    if (!chunk)
-        return NULL;
-    char *space = (char *)(chunk + 1);
-    *chunk = (hx_chunk){.data = space + (-(uintptr_t)space & (uintptr_t)(alignment - 1)),
-                        .capacity = size - SLACK};
-    ASAN_POISON_MEMORY_REGION(chunk->data, (size_t)size);
-#ifdef MADV_HUGEPAGE
-    if (size >= HUGE_PAGE)
-        (void)madvise(chunk->data, (size_t)size, MADV_HUGEPAGE); /* a hint: refusal is harmless */
-#endif
-    return chunk;
-}
-
-/* Takes a spare chunk that holds `bytes` and is at most twice `size`. */
-static hx_chunk *chunk_reuse(hx_pool *pool, int64_t bytes, int64_t size)
-{
-    lock(&pool->locked);
-    hx_chunk **link = &pool->spare;
-    while (*link && ((*link)->capacity < bytes || (*link)->capacity > 2 * size))
-        link = &(*link)->next;
-    hx_chunk *chunk = *link;
-    if (chunk)
-        *link = chunk->next;
-    unlock(&pool->locked);
-    return chunk;
-}
-
-/* Frees spare chunks of about `bytes` in all, so that odd sizes cannot pile up in the pool. */
-static void pool_shed(hx_pool *pool, int64_t bytes)
-{
-    lock(&pool->locked);
-    while (pool->spare && bytes > 0) {
-        hx_chunk *chunk = pool->spare;
-        pool->spare = chunk->next;
-        bytes -= chunk->capacity;
-        free(chunk);
-    }
-    unlock(&pool->locked);
-}
-
+/* A large arena shuns small gaps, since what dies together leaves the best gaps if it lies together.
+ */
 static bool grow(hx_arena *arena, int64_t bytes)
 {
-    const int64_t needed = arena->bytes + bytes + SLACK;
-    const int64_t size = needed < SMALL_ARENA
-                             ? hx_max(2 * needed, SMALLEST_CHUNK)
-                             : hx_max(round_up(bytes + SLACK, HUGE_PAGE), USUAL_CHUNK);
-    hx_chunk *chunk = chunk_reuse(arena->pool, bytes, size);
-    if (!chunk && size > USUAL_CHUNK)
-        pool_shed(arena->pool, size);
-    if (!chunk && !hx_headroom_has((double)size + HUGE_PAGE + LINE))
-        hx_pool_drain(arena->pool);
-    if (!chunk)
-        chunk = chunk_create(size);
-    if (!chunk)
+    hx_chunk *last = arena->chunks;
+    if (last && arena->appetite <= arena->bytes)
+        last->size = hx_pool_give(arena->pool, run_of(last), OVERHEAD + arena->bytes - last->start);
+    const int64_t usual = hx_min(arena->bytes / 4, LARGEST_CHUNK);
+    const int64_t least = hx_max(OVERHEAD + bytes, usual / 4);
+    const int64_t most = hx_max(hx_max(usual, arena->appetite - arena->bytes), least);
+    const hx_run run = hx_pool_take(arena->pool, least, most);
+    if (!run.data)
         return false;
-    chunk->start = arena->bytes;
-    chunk->held = 0;
-    chunk->next = arena->chunks;
-    arena->chunks = chunk;
+    ASAN_POISON_MEMORY_REGION(run.data, (size_t)run.bytes);
+    ASAN_UNPOISON_MEMORY_REGION(run.data, sizeof(hx_chunk));
+    arena->chunks = (hx_chunk *)run.data;
+    *arena->chunks = (hx_chunk){last, .owner = arena, .size = run.bytes, .start = arena->bytes};
+    if (last)
+        last->newer = arena->chunks;
     return true;
 }
 
 void *hx_arena_take(hx_arena *arena, int64_t count, size_t size)
 {
-    int64_t bytes = 0;
-    if (count < 0 || __builtin_mul_overflow(count, size, &bytes) || bytes > INT64_MAX / 4) {
+    int64_t wanted = 0;
+    if (count < 0 || __builtin_mul_overflow(count, size, &wanted) || wanted > INT64_MAX / 4) {
         arena->failed = true;
         return NULL;
     }
-    const int64_t readable = bytes + LINE - 1;
-    bytes = round_up(bytes, LINE) + GAP;
+    const int64_t bytes = footprint(wanted);
     char *memory = NULL;
-    lock(&arena->locked);
+    hx_lock(&arena->locked);
     const hx_chunk *last = arena->chunks;
-    if ((last && arena->bytes - last->start + bytes <= last->capacity) || grow(arena, bytes)) {
+    if ((last && arena->bytes - last->start + bytes <= last->size - OVERHEAD) ||
+        grow(arena, bytes)) {
         memory = arena->chunks->data + (arena->bytes - arena->chunks->start);
         arena->bytes += bytes;
         arena->chunks->held += bytes;
-        ASAN_UNPOISON_MEMORY_REGION(memory, (size_t)readable);
+        ASAN_UNPOISON_MEMORY_REGION(memory, (size_t)(wanted + LINE - 1));
     } else {
         arena->failed = true;
     }
-    unlock(&arena->locked);
+    hx_unlock(&arena->locked);
     return memory;
 }
 
-static void give_back(hx_arena *arena, hx_chunk **link)
+static void give_back(hx_arena *arena, hx_chunk *chunk)
 {
-    hx_chunk *chunk = *link;
-    *link = chunk->next;
-    ASAN_POISON_MEMORY_REGION(chunk->data, (size_t)chunk->capacity);
-    lock(&arena->pool->locked);
-    chunk->next = arena->pool->spare;
-    arena->pool->spare = chunk;
-    unlock(&arena->pool->locked);
+    const hx_run run = run_of(chunk);
+    *(chunk->newer ? &chunk->newer->older : &arena->chunks) = chunk->older;
+    if (chunk->older)
+        chunk->older->newer = chunk->newer;
+    ASAN_POISON_MEMORY_REGION(run.data, (size_t)run.bytes);
+    hx_pool_give(arena->pool, run, 0);
 }
 
 void hx_arena_drop(hx_arena *arena, const void *memory, int64_t bytes)
 {
-    lock(&arena->locked);
-    hx_chunk **link = &arena->chunks;
-    while (*link && (uintptr_t)memory - (uintptr_t)(*link)->data >= (uintptr_t)(*link)->capacity)
-        link = &(*link)->next;
-    if (*link && bytes > 0 && ((*link)->held -= round_up(bytes, LINE) + GAP) == 0 &&
-        *link != arena->chunks)
-        give_back(arena, link);
-    unlock(&arena->locked);
+    if (bytes == 0)
+        return;
+    hx_lock(&arena->locked);
+    hx_chunk *chunk = hx_pool_find(arena->pool, memory);
+    if (chunk && chunk->owner == arena && (chunk->held -= footprint(bytes)) == 0 &&
+        chunk != arena->chunks)
+        give_back(arena, chunk);
+    hx_unlock(&arena->locked);
 }
 
 void hx_arena_rewind(hx_arena *arena, int64_t bytes)
 {
-    if (arena->chunks) {
-        const int64_t kept = hx_max(bytes - arena->chunks->start, 0);
-        ASAN_POISON_MEMORY_REGION(arena->chunks->data + kept,
-                                  (size_t)(arena->bytes - arena->chunks->start - kept));
-    }
-    if (bytes == 0 && arena->chunks) { /* the newest chunk is the likeliest to be large enough */
-        while (arena->chunks->next)
-            give_back(arena, &arena->chunks->next);
-        arena->chunks->start = 0;
+    if (arena->chunks && arena->chunks->older) {
+        arena->appetite = hx_max(arena->appetite, hx_min(arena->bytes * 5 / 4, LARGEST_APPETITE));
+        while (bytes == 0 && arena->chunks) /* one chunk is to hold it all next time */
+            give_back(arena, arena->chunks);
     }
     while (arena->chunks && arena->chunks->start > bytes)
-        give_back(arena, &arena->chunks);
+        give_back(arena, arena->chunks);
+    if (arena->chunks) {
+        const int64_t kept = bytes - arena->chunks->start;
+        ASAN_POISON_MEMORY_REGION(arena->chunks->data + kept,
+                                  (size_t)(arena->chunks->size - OVERHEAD - kept));
+    }
     arena->bytes = bytes;
 }
 
 void hx_arena_release(hx_arena *arena)
 {
     while (arena->chunks)
-        give_back(arena, &arena->chunks);
-    arena->bytes = 0;
+        give_back(arena, arena->chunks);
+    arena->bytes = arena->appetite = 0;
     arena->failed = false;
-}
-
-int64_t hx_pool_spare(hx_pool *pool)
-{
-    int64_t bytes = 0;
-    lock(&pool->locked);
-    for (const hx_chunk *chunk = pool->spare; chunk; chunk = chunk->next)
-        bytes += chunk->capacity;
-    unlock(&pool->locked);
-    return bytes;
-}
-
-void hx_pool_drain(hx_pool *pool)
-{
-    pool_shed(pool, INT64_MAX);
 }

@@ -32,7 +32,7 @@ static const double PRODUCT_THRESHOLD = 0.14;
 
 /* How much more the errors act on a smooth x than on noise, and the most that this comes to. */
 static const double SMOOTH_GAIN = 65;
-static const double MOST_COHERENCE = 2.5;
+static const double MOST_COHERENCE = 2;
 
 /* In small singular values: a larger |b| / |x| earns no more, since errors on a smooth x add up. */
 static const double LARGEST_RATIO = 6;
