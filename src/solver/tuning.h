@@ -11,7 +11,7 @@ static const int DENSE_SIZE = 400; /* up to here, compression costs more than it
  * the square of the crowding, up to a limit. */
 static const double SAMPLES_A_DIGIT = 14;
 static const double SURFACE_CROWDING = 9;
-static const double MOST_CROWDING = 2;
+static const double MOST_CROWDING = 1.6;
 
 enum {
     BATCH_WIDTH = 50,     /* the most vectors that are worked on at once */
@@ -42,7 +42,7 @@ static const double OPERATOR_SLACK = 1.5;
 
 /* The preconditioner's, as a fraction of a typical small singular value. */
 static const double LOOSE_THRESHOLD = 0.012;
-static const double LOOSE_IN_VOLUMES = 0.12; /* where ranks cost more, and iterations do not */
+static const double LOOSE_IN_VOLUMES = 0.16; /* where ranks cost more, and iterations do not */
 
 /* In roundoffs of a row's norm: the least threshold for single precision, and for double. */
 static const double SINGLE_FLOOR = 2.5;
@@ -63,7 +63,7 @@ static const double TIGHTENING = 30;
 static const double NEAR_MISS = 3;
 
 /* Of the tolerance: where an iteration stops, leaving the rest for the operator's error. */
-static const double ITERATION_SHARE = 0.5;
+static const double ITERATION_SHARE = 0.4;
 
 /* A sampled check passes if its mean square, plus this many standard errors, is within bounds. */
 static const double CHECK_CONFIDENCE = 4;
