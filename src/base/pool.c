@@ -11,7 +11,7 @@ enum {
     PAGE = 16 << 10,
     LINE = 64,
     HUGE_PAGE = 2 << 20,
-    SMALLEST_SLAB = 256 << 10,
+    FIRST_SLAB = HUGE_PAGE - PAGE,
     USUAL_SLAB = 2 * HUGE_PAGE,
     LARGEST_SLAB = 64 << 20 /* unless one run needs more */
 };
@@ -64,16 +64,16 @@ static void shed(hx_pool *pool, int64_t bytes)
     }
 }
 
-/* Slabs grow with the pool, since clearing a huge page costs a small problem more than it saves. */
+/* Slabs grow with the pool. The first has no huge page, whose clearing would slow a small problem. */
 static slab *add_slab(hx_pool *pool, int64_t least)
 {
-    int64_t bytes = hx_max(hx_min(pool->bytes, USUAL_SLAB), hx_min(pool->bytes / 8, LARGEST_SLAB));
-    bytes = hx_max(bytes, hx_max(least, SMALLEST_SLAB));
+    const int64_t usual = hx_min(hx_max(pool->bytes / 8, USUAL_SLAB), LARGEST_SLAB);
+    int64_t bytes = hx_max(pool->slabs ? usual : FIRST_SLAB, least);
     if (least > USUAL_SLAB) /* lest slabs that are just too small pile up */
         shed(pool, least);
     if (!hx_headroom_has((double)bytes + 3.0 * HUGE_PAGE)) {
         shed(pool, INT64_MAX);
-        bytes = hx_max(least, SMALLEST_SLAB);
+        bytes = hx_max(least, FIRST_SLAB);
     }
     slab *s = slab_create(bytes);
     if (!s)

@@ -36,7 +36,7 @@ static hx_status find_close(void *data, int64_t index, hx_arena *scratch)
     const double radius = box_radius(&boxes[cell]);
     for (int i = 0; i < 2 * uncles.count; i++) {
         const int other = cell_child(uncles.cells[i / 2], i % 2);
-        const double reach = CLOSE_GAP * (radius + box_radius(&boxes[other]));
+        const double reach = CLOSE_GAP * fmax(radius, box_radius(&boxes[other]));
         const bool is_close = other == cell || box_gap(&boxes[cell], &boxes[other]) < reach;
         cells[is_close][counts[is_close]++] = other;
     }

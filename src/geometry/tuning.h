@@ -2,8 +2,8 @@
 #ifndef HIERAX_GEOMETRY_TUNING_H
 #define HIERAX_GEOMETRY_TUNING_H
 
-/* Cells are close when the gap between their boxes is below this times the sum of their radii. */
-static const double CLOSE_GAP = 0.25;
+/* Cells are close when the gap between their boxes is below this times the larger radius. */
+static const double CLOSE_GAP = 0.5;
 
 /* And near when it is below this times the smaller radius. */
 static const double NEAR_GAP = 0.2;
@@ -22,6 +22,6 @@ static const int MOST_PAINTINGS = 4;
 
 /* Choosing a list takes its length squared. Lists grow only up to this, for each point of the cell.
  */
-static const double MOST_COVERING = 5000;
+static const double MOST_COVERING = 2e5;
 
 #endif

@@ -27,8 +27,9 @@ static hx_status stack_entries(stack *s, const row_plan *plan, row_role role)
         const point_set rows =
             point_set_slice(all, first, (int)hx_min(STACKED_ROWS, all.count - first));
         for (int side = 0; side < s->matrix->sides; side++) {
-            /* The last side is the mirror of side 0, and a mirror is the quicker to sketch. */
-            const bool is_mirrored = other_side(s->matrix, side) == 0;
+            /* The last side is the mirror of side 0, and a mirror is the quicker to sketch. Given
+             * rows may be targets, which the kernel takes only as rows. */
+            const bool is_mirrored = other_side(s->matrix, side) == 0 && plan->given.count == 0;
             block entries;
             HX_TRY(matrix_block(s->matrix, 0, is_mirrored ? s->own : rows,
                                 is_mirrored ? rows : s->own, s->type, &entries, s->scratch));

@@ -127,12 +127,22 @@ static hx_status divide_panel(const site *s, const trial *t, int side)
     return HX_OK;
 }
 
+static hx_status factor_definite(block pivot)
+{
+    if (block_cholesky(pivot))
+        return HX_OK;
+    return hx_fail(HX_ERROR_INDEFINITE, "the matrix is not positive definite to working precision");
+}
+
+static hx_status fail_singular(void)
+{
+    return hx_fail(HX_ERROR_SINGULAR, "the matrix is singular to working precision");
+}
+
 static hx_status eliminate_definite(const site *s, interpolation id, trial *t)
 {
     HX_TRY(form(s, id, t));
-    if (!block_cholesky(t->pivot))
-        return hx_fail(HX_ERROR_INDEFINITE,
-                       "the matrix is not positive definite to working precision");
+    HX_TRY(factor_definite(t->pivot));
     t->multipliers[0] = t->panels[0];
     return divide_panel(s, t, 0);
 }
@@ -193,7 +203,7 @@ static hx_status eliminate_with_pivoting(const site *s, interpolation id, trial 
         if (worst <= LARGEST_MULTIPLIER)
             return HX_OK;
         if (s->cell == 0)
-            return hx_fail(HX_ERROR_SINGULAR, "the matrix is singular to working precision");
+            return fail_singular();
         hx_arena_rewind(s->scratch, mark);
         HX_TRY(defer_worst(&id, scores, most, s->scratch));
     }
@@ -242,6 +252,21 @@ hx_status eliminate_cell(const front *f, int cell, interpolation id, elimination
     HX_TRY((matrix_is_definite(m) ? eliminate_definite : eliminate_with_pivoting)(&s, id, &t));
     HX_TRY(keep(f, &t, result, lasting));
     return pass_on(m, &t, result, coupling, passing);
+}
+
+hx_status eliminate_whole(const kernel_matrix *m, elimination *e, hx_arena *lasting)
+{
+    const int n = m->whole.rows;
+    const block empty = block_new(lasting, m->type, 0, n);
+    *e = (elimination){.id = {hx_arena_take(lasting, n, sizeof(int)), empty},
+                       .multipliers = {empty, empty}};
+    e->exchanges = matrix_is_definite(m) ? NULL : hx_arena_take(lasting, n, sizeof(int));
+    HX_TRY(block_clone(m->whole, &e->pivot, lasting));
+    for (int j = 0; j < n; j++)
+        e->id.order[j] = j;
+    if (matrix_is_definite(m))
+        return factor_definite(e->pivot);
+    return block_lu(e->pivot, e->exchanges) < 0 ? HX_OK : fail_singular();
 }
 
 void elimination_logdet(const elimination *e, double logarithm[2])

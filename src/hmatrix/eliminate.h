@@ -37,6 +37,9 @@ hx_status eliminate_cell(const front *f, int cell, interpolation id, elimination
                          coupling_blocks *coupling, hx_arena *lasting, hx_arena *passing,
                          hx_arena *scratch);
 
+/* For a matrix that is kept whole: the root's elimination, with no front. */
+hx_status eliminate_whole(const kernel_matrix *m, elimination *e, hx_arena *lasting);
+
 /* The logarithm of the pivot's determinant: its real part, then its imaginary part over pi. */
 void elimination_logdet(const elimination *e, double logarithm[2]);
 

@@ -50,13 +50,30 @@ static hx_status multiply_batch(batch b, int count, const int64_t *positions, bl
     return HX_OK;
 }
 
+static hx_status multiply_whole(const kernel_matrix *m, int side, int64_t count,
+                                const int64_t *positions, block x, block y, hx_arena *scratch)
+{
+    const int unknowns = m->tree.options.unknowns;
+    const block all = block_new(scratch, y.type, y.rows, y.cols);
+    HX_TRY(hx_arena_status(scratch));
+    block_multiply(all, 0, 1, OP_PLAIN, x, side ? OP_PLAIN : m->mirror, m->whole);
+    for (int i = 0; y.cols > 0 && i < count; i++) {
+        const int slot = (positions ? (int)positions[i] : i) * unknowns;
+        block_copy(block_cols(y, slot, unknowns), block_cols(all, slot, unknowns));
+    }
+    return HX_OK;
+}
+
 hx_status exact_multiply(const kernel_matrix *m, const cluster_tree *rows, int side, int64_t count,
                          const int64_t *positions, block x, block y)
 {
     const int step = (int)hx_min(hx_max(TERM_SIZE / x.rows, LEAST_ROWS), MOST_ROWS);
     hx_arena scratch = workers_arena(m->tree.team);
     hx_status status = HX_OK;
-    for (int64_t first = 0; status == HX_OK && first < count; first += step) {
+    const bool is_kept = m->tree.depth == 0 && rows == &m->tree;
+    if (is_kept)
+        status = hx_agree(rows->context, multiply_whole(m, side, count, positions, x, y, &scratch));
+    for (int64_t first = 0; !is_kept && status == HX_OK && first < count; first += step) {
         int64_t some[MOST_ROWS];
         const int length = (int)hx_min(step, count - first);
         for (int i = 0; i < length; i++)

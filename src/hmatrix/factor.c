@@ -144,6 +144,24 @@ static hx_status factor_levels(factorization *result, front fronts[2], hx_arena 
     return HX_OK;
 }
 
+static hx_status factor_root(void *data, int64_t index, hx_arena *scratch)
+{
+    (void)index, (void)scratch;
+    factorization *f = data;
+    return eliminate_whole(f->matrix, f->cells, &f->memory);
+}
+
+static hx_status factor_whole(factorization *f)
+{
+    const cluster_tree *tree = &f->matrix->tree;
+    level_tally tally = tally_begin(tree, 0, &f->memory);
+    HX_TRY(
+        hx_agree(tree->context, workers_run(tree->team, tree_owned(tree, 0).count, factor_root, f)));
+    HX_TRY(tally_color(&tally));
+    matrix_progress(f->matrix, "factor", 0, 1);
+    return tally_end(&tally, f->ranks, f->levels);
+}
+
 static hx_status allocate(factorization *f)
 {
     HX_TRY(HX_NEW(f->ranks, tree_cells(&f->matrix->tree)));
@@ -154,6 +172,8 @@ hx_status factorization_create(factorization *f, kernel_matrix *m, accuracy want
 {
     *f = (factorization){.matrix = m, .accuracy = wanted, .memory = workers_arena(m->tree.team)};
     HX_TRY(hx_agree(m->tree.context, allocate(f)));
+    if (m->tree.depth == 0)
+        return factor_whole(f);
     front fronts[2] = {0};
     hx_arena scratch = workers_arena(m->tree.team);
     const hx_status status = factor_levels(f, fronts, &scratch);

@@ -8,6 +8,8 @@
 void matrix_set_kernel(kernel_matrix *m, const hx_kernel *kernel)
 {
     m->kernel = *kernel;
+    m->whole = (block){0};
+    hx_arena_release(&m->memory);
     m->type = scalar_type(kernel->is_complex, false);
     m->sides = kernel->symmetry == HX_GENERAL ? 2 : 1;
     m->mirror = matrix_is_definite(m) ? OP_ADJOINT : OP_TRANSPOSE;
@@ -81,6 +83,25 @@ hx_status matrix_block(const kernel_matrix *m, int side, point_set rows, point_s
     *result = block_new(scratch, type, rows.count, cols.count);
     HX_TRY(hx_arena_status(scratch));
     return matrix_evaluate(m, side, rows, cols, *result, scratch);
+}
+
+static hx_status evaluate_whole(void *data, int64_t index, hx_arena *scratch)
+{
+    (void)index;
+    kernel_matrix *m = data;
+    m->whole = block_new(&m->memory, m->type, m->tree.points.count, m->tree.points.count);
+    HX_TRY(hx_arena_status(&m->memory));
+    return matrix_evaluate(m, 0, m->tree.points, m->tree.points, m->whole, scratch);
+}
+
+hx_status matrix_keep_whole(kernel_matrix *m)
+{
+    if (m->tree.depth > 0)
+        return HX_OK;
+    hx_arena_release(&m->memory);
+    m->memory = workers_arena(m->tree.team);
+    return hx_agree(m->tree.context,
+                    workers_run(m->tree.team, tree_owned(&m->tree, 0).count, evaluate_whole, m));
 }
 
 void matrix_progress(const kernel_matrix *m, const char *phase, int level, double fraction)

@@ -19,6 +19,8 @@ typedef struct {
     const scalar *type; /* of the kernel's entries */
     int sides;
     block_op mirror;
+    block whole;   /* side 0, kept by the root's owner if that is the only leaf; else no data */
+    hx_arena memory;
     void (*progress)(void *data, const char *phase, double fraction);
     void *progress_data;
 } kernel_matrix;
@@ -43,6 +45,10 @@ hx_status matrix_evaluate(const kernel_matrix *m, int side, point_set rows, poin
 /* The same in a new block in scratch. */
 hx_status matrix_block(const kernel_matrix *m, int side, point_set rows, point_set cols,
                        const scalar *type, block *result, hx_arena *scratch);
+
+/* Collective, after equilibration. Keeps all the entries if nothing will be compressed, so that
+ * the factorization and every check share one evaluation. */
+hx_status matrix_keep_whole(kernel_matrix *m);
 
 /* Tells the user how far a phase has come, given that it is this far through a level. */
 void matrix_progress(const kernel_matrix *m, const char *phase, int level, double fraction);

@@ -73,21 +73,28 @@ static void apply_profile(const tile *t, const profile *shape, int64_t parts, do
     }
 }
 
-static void set_diagonal(const tile *t, const hx_builtin *p, const hx_points *rows,
-                         const hx_points *columns, int64_t parts, double *entries)
+HX_VECTORIZED static void set_diagonal(const tile *t, const hx_builtin *p, const hx_points *rows,
+                                       const hx_points *columns, int64_t parts, double *entries)
 {
     const double own = hx_family_is_covariance(p->family) ? p->variance : p->diagonal[0];
     const int64_t *index = rows->index + t->first_row;
     const double *noise = p->point_noise ? columns->payloads : NULL;
     for (int64_t j = 0; j < t->columns; j++) {
         const int64_t column = t->first_column + j;
-        for (int i = 0; i < t->rows; i++) {
+        int64_t matches = 0;
+        int64_t places = 0; /* their sum: with one match, where to look */
+        for (int64_t i = 0; i < t->rows; i++) {
+            matches += index[i] == columns->index[column];
+            places += index[i] == columns->index[column] ? i : 0;
+        }
+        for (int64_t i = matches == 1 ? places : 0; matches > 0; i++) {
             if (index[i] != columns->index[column])
                 continue;
             double *entry = entries + (j * t->rows + i) * parts;
             entry[0] = own + p->nugget + (noise ? noise[column] : 0);
             if (parts == 2)
                 entry[1] = p->diagonal[1];
+            matches--;
         }
     }
 }

@@ -78,7 +78,7 @@ static hx_status plant(hx_solver *s, const hx_cloud *cloud, const hx_kernel *ker
     kernel_matrix *m = &s->matrix;
     tree_options options = {.unknowns = (int)hx_max(kernel->unknowns, 1),
                             .leaf_size = LEAF_SIZE,
-                            .dense_size = DENSE_SIZE,
+                            .dense_size = s->options.method == HX_METHOD_AUTO ? AUTOMATIC_DENSE_SIZE : DENSE_SIZE,
                             .transport = s->options.transport};
     relative_lengths(kernel, options.lengths);
     solver_phase(s, HX_PHASE_TREE);
@@ -130,6 +130,7 @@ void hx_solver_destroy(hx_solver **solver)
         return;
     solver_drop_factor(s);
     operator_destroy(&s->operator);
+    hx_arena_release(&s->matrix.memory);
     samples_destroy(&s->matrix.samples);
     neighbors_destroy(&s->matrix.neighbors);
     tree_destroy(&s->matrix.tree);

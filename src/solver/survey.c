@@ -181,6 +181,7 @@ static hx_status survey(hx_solver *s, hx_arena *scratch)
 {
     const cluster_tree *tree = solver_tree(s);
     HX_TRY(matrix_equilibrate(&s->matrix));
+    HX_TRY(matrix_keep_whole(&s->matrix));
     s->sizes = (magnitudes){.least = 1};
     for (int i = 0; i < tree->points.count; i++)
         s->sizes.largest_scale = fmax(s->sizes.largest_scale, tree->points.scale[i]);

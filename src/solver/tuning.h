@@ -4,8 +4,11 @@
 
 static const double DEFAULT_TOLERANCE = 1e-6;
 
-static const int LEAF_SIZE = 64;   /* the most unknowns in a leaf */
-static const int DENSE_SIZE = 400; /* up to here, compression costs more than it saves */
+static const int LEAF_SIZE = 64; /* the most unknowns in a leaf */
+
+/* Up to here no method compresses anything; and the automatic one, for which it would not pay. */
+static const int DENSE_SIZE = 400;
+static const int AUTOMATIC_DENSE_SIZE = 900;
 
 /* A leaf's samples on a surface, where it has about SURFACE_CROWDING close cells. They grow with
  * the square of the crowding, up to a limit. */
@@ -15,7 +18,6 @@ static const double MOST_CROWDING = 1.6;
 
 enum {
     BATCH_WIDTH = 50,     /* the most vectors that are worked on at once */
-    FEW_UNKNOWNS = 800,   /* up to here, the automatic method is direct */
     MANY_VECTORS = 6,     /* from here on, the automatic method is direct */
     CHECKED_POINTS = 384, /* in a sampled check */
     FULLY_CHECKED = 4096, /* up to this many unknowns, the check takes all rows */

@@ -182,7 +182,7 @@ START_TEST(one_full_cgroup_fails_all_ranks)
     ASSERT_OK(job_create(&j, 4000, (hx_options){.threads = 1}));
     pretend();
     if (test_rank() == test_size() - 1)
-        leave_in_cgroup(25);
+        leave_in_cgroup(24);
     ASSERT_FAILS(hx_solve(j.solver, HX_PLAIN, 1, j.x, j.y), HX_ERROR_MEMORY, "in its cgroup");
     stop_pretending();
     ASSERT_OK(hx_solve(j.solver, HX_PLAIN, 1, j.x, j.y));
@@ -198,7 +198,7 @@ START_TEST(operator_recomputes_what_does_not_fit)
     ASSERT_OK(job_create(&tight, 8000, options));
     ASSERT_OK(hx_multiply(roomy.solver, HX_PLAIN, 1, roomy.x, roomy.y));
     pretend();
-    leave_in_cgroup(34);
+    leave_in_cgroup(30);
     ASSERT_OK(hx_multiply(tight.solver, HX_PLAIN, 1, tight.x, tight.y));
     stop_pretending();
     ck_assert_int_lt(hx_solver_report(tight.solver)->operator_bytes,
