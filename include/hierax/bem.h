@@ -37,6 +37,14 @@ hx_cloud hx_triangle_cloud(int64_t count, const hx_triangle *triangles, double *
  * triangles i and j. It turns their charges, over the permittivity, into their mean potentials. */
 hx_kernel hx_electrostatic_kernel(void);
 
+/* The same to about ten digits, at many times the cost. Conductors that are far closer than their
+ * triangles' size need it, since the fields of their charges nearly cancel. */
+hx_kernel hx_fine_electrostatic_kernel(void);
+
+/* Tells which of those two is enough. Summed over the triangles with the charges that this kernel
+ * gave, it is a generous estimate of its integrals' error in the sum of charge times potential. */
+double hx_electrostatic_doubt(const hx_kernel *kernel, const hx_triangle *triangle, double charge);
+
 /* A wavenumber k, with neither part negative. Time goes as exp(-i omega t). */
 typedef struct {
     double real, imaginary;

@@ -66,7 +66,7 @@ int hx_context_next(const hx_context *context);
 
 /* Local. This rank's share of the physical cores that it may run on, at least 1. A core that k
  * ranks may use counts 1/k, and a cgroup's CPU quota is shared likewise. Duplicates and splits keep
- * the share of their parent. */
+ * the share of their parent. It is 1 under MPI_THREAD_SINGLE, which allows no other thread. */
 int hx_context_cores(const hx_context *context);
 
 /* Local. Whether two contexts have the same ranks in the same order. False if either is NULL. */

@@ -11,7 +11,6 @@
 #include "cli/rows.h"
 #include "cli/surface.h"
 #include "io/vtk.h"
-#include "kernel/galerkin.h"
 
 static const double EPSILON0 = 8.8541878188e-12; /* F/m, CODATA 2022 */
 static const double MOST_DOUBT = 1e-4; /* of a capacitance: below the usual error of a mesh */

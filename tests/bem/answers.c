@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "bem/shapes.h"
-#include "kernel/galerkin.h"
 #include "support/harness.h"
 
 static const vec3 ORIGIN = {0, 0, 0};

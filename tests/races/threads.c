@@ -8,7 +8,6 @@
 
 #include "dense/block.h"
 #include "dense/workers.h"
-#include "kernel/galerkin.h"
 #include "predict/scene.h"
 
 enum { SIZE = 2100, METHODS = 2, COLUMNS = 3 };
