@@ -4,8 +4,11 @@
 #include <string.h>
 
 #include "base/vectorize.h"
+#include "geometry/tuning.h"
 
 enum { LANES = 16 };
+
+static const double GOLDEN_RATIO = 1.618033988749895;
 
 /* In single precision, and padded to whole vectors. */
 typedef struct {
@@ -72,6 +75,22 @@ HX_VECTORIZED static int choose(const field *f, int pick, int number)
     return next;
 }
 
+/* Number n of a sequence of candidates that is evenly spread over the points that they stand for.
+ * `totals` are the running sums of those. */
+static int draw_by_count(const double *totals, int count, int n)
+{
+    const double place = fmod(n * GOLDEN_RATIO, 1) * totals[count - 1];
+    int low = 0;
+    for (int high = count - 1; low < high;) {
+        const int middle = (low + high) / 2;
+        if (totals[middle] > place)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 hx_status cover(const delegate *candidates, int count, const box *b, cover_metric metric,
                 delegate *chosen, int wanted, hx_arena *scratch)
 {
@@ -83,7 +102,10 @@ hx_status cover(const delegate *candidates, int count, const box *b, cover_metri
         f.x[a] = hx_arena_take(scratch, f.count, sizeof(float));
     f.distance = hx_arena_take(scratch, f.count, sizeof *f.distance);
     f.nearest = hx_arena_take(scratch, f.count, sizeof *f.nearest);
+    double *totals = hx_arena_take(scratch, count, sizeof *totals);
     HX_TRY(hx_arena_status(scratch));
+    for (int i = 0; i < count; i++)
+        totals[i] = (i > 0 ? totals[i - 1] : 0) + candidates[i].count;
     const double unit = choose_unit(candidates, b);
     for (int i = 0; i < f.count; i++) {
         float x[3];
@@ -96,6 +118,10 @@ hx_status cover(const delegate *candidates, int count, const box *b, cover_metri
 
     /* Coincident points are chosen too, last of all: the kernel may tell them apart. */
     for (int number = 0, pick = 0; number < wanted && number < count; number++) {
+        if (metric == COVER_INVERTED && number % DRAWN_EVERY == DRAWN_EVERY - 1) {
+            const int drawn = draw_by_count(totals, count, 1 + number / DRAWN_EVERY);
+            pick = f.distance[drawn] < 0 ? pick : drawn;
+        }
         chosen[number] = candidates[pick];
         chosen[number].count = 0;
         f.distance[pick] = -1;

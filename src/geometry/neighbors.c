@@ -162,6 +162,20 @@ static hx_status paint(neighbors *n, int level)
     return HX_OK;
 }
 
+/* Going by the smaller cell, lest a few stretched ones make a surface look like a volume. */
+static double measure_crowding(const neighbors *n, const cluster_tree *tree)
+{
+    int64_t count = 0;
+    for (int leaf = level_first(tree->depth); leaf < tree_cells(tree); leaf++) {
+        const box *own = &tree->boxes[leaf];
+        for (int i = 0; i < n->close.lists[leaf].count; i++) {
+            const box *other = &tree->boxes[n->close.lists[leaf].cells[i]];
+            count += box_gap(own, other) < CLOSE_GAP * fmin(box_radius(own), box_radius(other));
+        }
+    }
+    return (double)count / level_size(tree->depth);
+}
+
 hx_status neighbors_create(neighbors *n, const cluster_tree *tree)
 {
     *n = (neighbors){0};
@@ -176,8 +190,7 @@ hx_status neighbors_create(neighbors *n, const cluster_tree *tree)
     for (int level = 1; level <= tree->depth; level++)
         HX_TRY(workers_run(tree->team, level_size(level), find_close,
                            &(level_job){n, tree, level_first(level)}));
-    for (int leaf = level_first(tree->depth); leaf < tree_cells(tree); leaf++)
-        n->crowding += n->close.lists[leaf].count / (double)level_size(tree->depth);
+    n->crowding = measure_crowding(n, tree);
     n->is_volume = n->crowding > VOLUME_CROWDING;
     for (int level = 0; level <= tree->depth; level++) {
         const hx_range own = hx_mapping_cells(tree->mapping, level);

@@ -11,6 +11,10 @@ static const double NEAR_GAP = 0.2;
 /* How much longer a list of samples is than those a level below. */
 static const double SAMPLE_GROWTH = 1.2;
 
+/* One sample in this many is drawn by count. Seen from a small cell, most points lie in one spot at
+ * infinity, and a single sample there would hide all their error. */
+static const int DRAWN_EVERY = 4;
+
 /* Points fill a volume if leaves have more close cells than this on average. Near cells' centers
  * must then be within VOLUME_REACH times the sum of their radii: cells that meet only at a corner
  * add little rank there, but much fill-in. */
