@@ -118,7 +118,7 @@ hx_status cover(const delegate *candidates, int count, const box *b, cover_metri
 
     /* Coincident points are chosen too, last of all: the kernel may tell them apart. */
     for (int number = 0, pick = 0; number < wanted && number < count; number++) {
-        if (metric == COVER_INVERTED && number % DRAWN_EVERY == DRAWN_EVERY - 1) {
+        if (number % DRAWN_EVERY == DRAWN_EVERY - 1) {
             const int drawn = draw_by_count(totals, count, 1 + number / DRAWN_EVERY);
             pick = f.distance[drawn] < 0 ? pick : drawn;
         }

@@ -38,6 +38,7 @@ static void plan_samples(row_plan *p, double threshold, sample *items)
     cut_samples(p, count, fitted, all.is_thinned);
 }
 
+/* The rows of distant cells are thinned to a number that suits the cell, but the less the nearer. */
 static void plan_cells(row_plan *p)
 {
     const box *boxes = p->matrix->tree.boxes;
@@ -46,21 +47,25 @@ static void plan_cells(row_plan *p)
     for (int i = 0; i < p->seen.count; i++) {
         const box *other = &boxes[p->seen.cells[i]];
         const int count = is_stored(p, i) ? 0 : active_count(p->active, p->seen.cells[i]);
-        p->is_distant[i] = count > 0 && box_gap(&boxes[p->cell], other) >
-                                            DISTANT_GAP * fmax(radius, box_radius(other));
-        distant += p->is_distant[i] ? count : 0;
+        const double gap = box_gap(&boxes[p->cell], other);
+        const double reach = DISTANT_GAP * fmax(radius, box_radius(other));
+        const double nearness = count > 0 && gap > reach ? reach / gap : 1;
+        p->shares[i] = nearness * nearness * nearness;
+        distant += nearness < 1 ? count : 0;
         p->room += count;
     }
     const double wanted =
         p->matrix->samples.thoroughness * FITTED_DISTANT * active_count(p->active, p->cell);
-    p->share = distant > 0 ? fmin(fmax(wanted / distant, LEAST_DISTANT_SHARE), 1) : 1;
+    const double least = distant > 0 ? fmin(fmax(wanted / distant, LEAST_DISTANT_SHARE), 1) : 1;
+    for (int i = 0; i < p->seen.count; i++)
+        p->shares[i] = fmax(p->shares[i], least);
 }
 
 hx_status rows_plan(row_plan *p, const kernel_matrix *m, const active_level *active, int cell,
                     cell_list seen, void *const *stored, double threshold, hx_arena *scratch)
 {
     *p = (row_plan){.matrix = m, .active = active, .cell = cell, .seen = seen, .stored = stored};
-    p->is_distant = hx_arena_take(scratch, seen.count, sizeof *p->is_distant);
+    p->shares = hx_arena_take(scratch, seen.count, sizeof *p->shares);
     sample *items = hx_arena_take(scratch, m->samples.lists[cell].count, sizeof *items);
     HX_TRY(hx_arena_status(scratch));
     plan_samples(p, threshold, items);
@@ -76,11 +81,11 @@ row_plan rows_given(int cell, point_set rows, bool is_thinned)
 }
 
 /* The first pivots of a skeleton are its most telling points, and the next ones test them. */
-static row_role role_of(const row_plan *p, float standing)
+static row_role role_of(double share, float standing)
 {
-    if (standing < p->share)
+    if (standing < share)
         return ROWS_FITTED;
-    return standing < p->share * (1 + TESTED_SHARE) ? ROWS_TESTED : ROWS_RESERVE;
+    return standing < share * (1 + TESTED_SHARE) ? ROWS_TESTED : ROWS_RESERVE;
 }
 
 static void boost(point_set rows, double share)
@@ -93,7 +98,7 @@ static void boost(point_set rows, double share)
 static int gather_cell(const row_plan *p, int i, row_role role, point_set to, int *which)
 {
     const point_set all = active_points(p->active, p->seen.cells[i]);
-    if (!p->is_distant[i] || p->share == 1) {
+    if (p->shares[i] == 1) {
         to.count = role == ROWS_FITTED ? all.count : 0;
         point_set_take(to, all, NULL);
         return to.count;
@@ -101,7 +106,7 @@ static int gather_cell(const row_plan *p, int i, row_role role, point_set to, in
     to.count = 0;
     for (int j = 0; j < all.count; j++) {
         which[to.count] = j;
-        to.count += role_of(p, all.standing[j]) == role;
+        to.count += role_of(p->shares[i], all.standing[j]) == role;
     }
     point_set_take(to, all, which);
     if (role == ROWS_FITTED && to.count > 0)

@@ -17,8 +17,7 @@ typedef struct {
     int cell;
     cell_list seen;
     void *const *stored;
-    bool *is_distant; /* for each seen cell: whether its rows may be thinned */
-    double share;     /* of those rows, that are fitted */
+    double *shares; /* of each seen cell's rows, that are fitted */
     sample_list samples;
     point_set given;         /* rows that the caller chose instead */
     int cuts[ROWS_LAST + 2]; /* where each role's samples, or given rows, start */

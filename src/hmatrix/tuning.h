@@ -31,7 +31,7 @@ static const double TESTED_SHARE = 0.25;
 static const double LAST_SHARE = 0.25;
 
 /* In thresholds: the error that fails such a test. */
-static const double REFIT_ERROR = 1.25;
+static const double REFIT_ERROR = 1.7;
 
 /* The squared errors in last tests, for each unknown of the level, that call for more samples. */
 static const double STARVED_EXCESS = 0.06;

@@ -11,7 +11,7 @@
 static double allowance(const hx_solver *s, double ratio)
 {
     ratio = fmin(ratio, LARGEST_RATIO * s->sizes.least);
-    const double coherence = fmin(hypot(1, SMOOTH_GAIN * ratio / s->sizes.norm), MOST_COHERENCE);
+    const double coherence = pow(1 + SMOOTH_GAIN * ratio / s->sizes.norm, SMOOTH_POWER);
     return threshold_for(s, s->options.tolerance * ratio / coherence);
 }
 

@@ -28,13 +28,14 @@ enum {
 
 /* Thresholds, as fractions of tolerance times |b| / |x|. */
 static const double DIRECT_THRESHOLD = 0.5;
-static const double OPERATOR_THRESHOLD = 0.4;
+static const double OPERATOR_THRESHOLD = 0.36;
 static const double PROVEN_THRESHOLD = 0.4;
 static const double PRODUCT_THRESHOLD = 0.14;
 
-/* How much more the errors act on a smooth x than on noise, and the most that this comes to. */
-static const double SMOOTH_GAIN = 65;
-static const double MOST_COHERENCE = 2;
+/* Errors act (1 + gain |b| / (|x| |A|))^power times more on x than on noise: a fit to covariances,
+ * Laplace's kernel, and Helmholtz's up to 40 wavelengths around. */
+static const double SMOOTH_GAIN = 220;
+static const double SMOOTH_POWER = 0.25;
 
 /* In small singular values: a larger |b| / |x| earns no more, since errors on a smooth x add up. */
 static const double LARGEST_RATIO = 6;
