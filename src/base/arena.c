@@ -2,7 +2,7 @@
 
 enum {
     LINE = 64,
-    SLACK = 4 * LINE, /* some of OpenBLAS's kernels read past the end of a block */
+    SLACK = 4 * LINE,        /* some of OpenBLAS's kernels read past the end of a block */
     LARGEST_CHUNK = 8 << 20, /* unless one take needs more */
     LARGEST_APPETITE = 16 << 20
 };
@@ -39,7 +39,8 @@ static hx_run run_of(hx_chunk *chunk)
     return (hx_run){(char *)chunk, chunk->size};
 }
 
-/* A large arena shuns small gaps, since what dies together leaves the best gaps if it lies together.
+/* A large arena shuns small gaps, since what dies together leaves the best gaps if it lies
+ * together.
  */
 static bool grow(hx_arena *arena, int64_t bytes)
 {

@@ -39,7 +39,8 @@ static slab *slab_create(int64_t bytes)
     if (!s)
         return NULL;
     char *space = s->map + pages;
-    *s = (slab){NULL, space + (-(uintptr_t)space & (uintptr_t)(alignment - 1)), pages, pages, pages};
+    *s =
+        (slab){NULL, space + (-(uintptr_t)space & (uintptr_t)(alignment - 1)), pages, pages, pages};
     memset(s->map, FREE, (size_t)pages);
 #ifdef MADV_HUGEPAGE
     if (alignment == HUGE_PAGE) /* a hint: refusal is harmless */
@@ -64,7 +65,8 @@ static void shed(hx_pool *pool, int64_t bytes)
     }
 }
 
-/* Slabs grow with the pool. The first has no huge page, whose clearing would slow a small problem. */
+/* Slabs grow with the pool. The first has no huge page, whose clearing would slow a small problem.
+ */
 static slab *add_slab(hx_pool *pool, int64_t least)
 {
     const int64_t usual = hx_min(hx_max(pool->bytes / 8, USUAL_SLAB), LARGEST_SLAB);

@@ -8,7 +8,7 @@
 
 /* All relative to the largest column's norm. */
 static const double GRAM_LIMIT = 5e-7;  /* the lowest threshold that one pass meets */
-static const double GRAM_FLOOR = 1e-7; /* the smallest pivot that it resolves */
+static const double GRAM_FLOOR = 1e-7;  /* the smallest pivot that it resolves */
 static const double PASS_DEPTH = 1e-5;  /* where a pass stops if another must follow */
 static const double PASS_NOISE = 1e-10; /* the error that such a pass leaves in its projection */
 
@@ -58,7 +58,8 @@ static hx_status compose(interpolation *id, interpolation *next, hx_arena *arena
     return HX_OK;
 }
 
-static hx_status decompose(block a, double threshold, double noise, double floor, interpolation *id, hx_arena *arena);
+static hx_status decompose(block a, double threshold, double noise, double floor, interpolation *id,
+                           hx_arena *arena);
 
 static hx_status pass_again(block a, block cholesky, double threshold, double floor, double norm,
                             interpolation *id, hx_arena *arena)
@@ -83,7 +84,8 @@ static int give_up_pivots(block cholesky, int rank, const int *order, const doub
     for (int j = rank; j < n; j++)
         error += squares[order[j]];
     for (error = fmax(error, 0); rank > 0; rank--) {
-        error += block_squares(block_cols(block_rows(cholesky, rank - 1, n - rank + 1), rank - 1, 1));
+        error +=
+            block_squares(block_cols(block_rows(cholesky, rank - 1, n - rank + 1), rank - 1, 1));
         if (error > allowed)
             break;
     }
@@ -91,7 +93,8 @@ static int give_up_pivots(block cholesky, int rank, const int *order, const doub
 }
 
 /* No pivot is taken below `floor`, nor below `noise` times the largest. */
-static hx_status decompose(block a, double threshold, double noise, double floor, interpolation *id, hx_arena *arena)
+static hx_status decompose(block a, double threshold, double noise, double floor, interpolation *id,
+                           hx_arena *arena)
 {
     const int n = a.cols;
     const block gram = block_new(arena, a.type, n, n);

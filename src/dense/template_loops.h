@@ -245,7 +245,8 @@ static inline __attribute__((always_inline)) void add_multiple(split_column sum,
         }
 }
 
-/* x(j) = factors[j][j] (b(j) + the sum over k < j of factors[j][k] x(k)), for the listed columns. */
+/* x(j) = factors[j][j] (b(j) + the sum over k < j of factors[j][k] x(k)), for the listed columns.
+ */
 static inline __attribute__((always_inline)) void
 substitute(entry *const *columns, int count, entry factors[][SMALL_TRIANGLE], int first, int rows)
 {

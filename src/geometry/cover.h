@@ -19,7 +19,8 @@ typedef enum {
 } cover_metric;
 
 /* Chooses up to `wanted` candidates, each the farthest from those before it, so that every leading
- * part of the list covers too; but some are drawn by their counts, to find dense clusters. Each takes on the counts of the candidates nearest to it. */
+ * part of the list covers too; but some are drawn by their counts, to find dense clusters. Each
+ * takes on the counts of the candidates nearest to it. */
 hx_status cover(const delegate *candidates, int count, const box *b, cover_metric metric,
                 delegate *chosen, int wanted, hx_arena *scratch);
 

@@ -12,7 +12,7 @@ typedef struct {
     const kernel_matrix *matrix;
     const scalar *type;
     point_set own;
-    double threshold;
+    double allowance; /* for the weighted error, in the Frobenius norm */
     sketch rows;
     hx_arena *scratch;
 } stack;
@@ -59,7 +59,7 @@ static hx_status fit(stack *s, interpolation *id)
 {
     block rows;
     HX_TRY(sketch_read(&s->rows, s->own.weight, &rows, s->scratch));
-    HX_TRY(interpolate(rows, s->threshold, NOISE_FLOOR * s->type->epsilon, id, s->scratch));
+    HX_TRY(interpolate(rows, s->allowance, NOISE_FLOOR * s->type->epsilon, id, s->scratch));
     double *factors = hx_arena_take(s->scratch, s->own.count, sizeof *factors);
     HX_TRY(hx_arena_status(s->scratch));
     for (int j = 0; j < s->own.count; j++) {
@@ -70,7 +70,7 @@ static hx_status fit(stack *s, interpolation *id)
     return HX_OK;
 }
 
-/* The weighted error on some rows, in thresholds. */
+/* The weighted error on some rows, in allowances. */
 static hx_status test(stack *s, const row_plan *plan, row_role role, const interpolation *id,
                       double *result)
 {
@@ -80,7 +80,7 @@ static hx_status test(stack *s, const row_plan *plan, row_role role, const inter
     double *factors = hx_arena_take(s->scratch, error.cols, sizeof *factors);
     HX_TRY(hx_arena_status(s->scratch));
     for (int r = 0; r < error.cols; r++)
-        factors[r] = s->own.weight[interpolation_redundant(id)[r]] / s->threshold;
+        factors[r] = s->own.weight[interpolation_redundant(id)[r]] / s->allowance;
     double squares = 0;
     for (int side = 0; error.cols > 0 && side < s->matrix->sides; side++) {
         block entries;
@@ -110,13 +110,13 @@ static hx_status compress(compressor *c, const row_plan *plan, interpolation *id
     stack s = {.matrix = c->matrix,
                .type = c->accuracy.type,
                .own = active_points(c->active, plan->cell),
-               .threshold = CELL_ALLOWANCE * c->accuracy.threshold * pow(THRESHOLD_GROWTH, height),
+               .allowance = CELL_ALLOWANCE * c->accuracy.threshold * pow(THRESHOLD_GROWTH, height),
                .scratch = scratch};
     /* With nothing compressed, all that needs pivoting waits for the root, which sees every row. */
-    const bool waits = s.threshold == 0 && plan->cell > 0 && !matrix_is_definite(c->matrix);
+    const bool waits = s.allowance == 0 && plan->cell > 0 && !matrix_is_definite(c->matrix);
     if (!waits && (s.own.count == 0 || (plan->seen.count == 0 && plan->room == 0)))
         return trivial_split(&s, 0, id);
-    if (s.threshold == 0)
+    if (s.allowance == 0)
         return trivial_split(&s, s.own.count, id);
 
     HX_TRY(sketch_create(&s.rows, s.type, s.own.count, (uint64_t)plan->cell, scratch));
@@ -129,15 +129,16 @@ static hx_status compress(compressor *c, const row_plan *plan, interpolation *id
     double last_error = 0;
     HX_TRY(test(&s, plan, ROWS_TESTED, id, &error));
     HX_TRY(test(&s, plan, ROWS_LAST, id, &last_error));
-    if (fmax(error, last_error) <= REFIT_ERROR)
+    const bool has_spare_samples = plan->cuts[ROWS_TESTED] < plan->cuts[ROWS_LAST];
+    if (error > REFIT_ERROR || (last_error > REFIT_ERROR && has_spare_samples)) {
+        HX_TRY(stack_entries(&s, plan, ROWS_TESTED));
+        HX_TRY(stack_entries(&s, plan, ROWS_RESERVE));
+        HX_TRY(fit(&s, id));
+        HX_TRY(test(&s, plan, ROWS_LAST, id, &last_error));
+    }
+    if (last_error <= REFIT_ERROR)
         return HX_OK;
-    HX_TRY(stack_entries(&s, plan, ROWS_TESTED));
-    HX_TRY(stack_entries(&s, plan, ROWS_RESERVE));
-    HX_TRY(fit(&s, id));
-    HX_TRY(test(&s, plan, ROWS_LAST, id, &error));
-    if (error <= REFIT_ERROR)
-        return HX_OK;
-    c->excess += (int64_t)fmin(error * error, INT32_MAX);
+    c->excess += (int64_t)fmin(last_error * last_error, INT32_MAX);
     HX_TRY(stack_entries(&s, plan, ROWS_LAST));
     return fit(&s, id);
 }

@@ -15,7 +15,7 @@ typedef struct {
     const kernel_matrix *matrix;
     const active_level *active;
     accuracy accuracy;
-    atomic_int_fast64_t excess; /* squared errors, in thresholds, on the last of the samples */
+    atomic_int_fast64_t excess; /* squared errors, in allowances, on the last of the samples */
     int64_t starved; /* times that these were too large, with no more samples to be had */
 } compressor;
 

@@ -64,8 +64,9 @@ static hx_status form_others(const site *s, int side, const interpolation *id, b
     for (int i = 0, first = 0; id->t.cols > 0 && i < s->near.count; i++) {
         const pair_end other = {s->near.cells[i], active_count(&f->active, s->near.cells[i])};
         if (other.cell != s->cell) {
-            const oriented b = pair_block(f->matrix, f->type, front_pair(f, other.cell, s->cell)->data,
-                                          side, other, (pair_end){s->cell, s->size});
+            const oriented b =
+                pair_block(f->matrix, f->type, front_pair(f, other.cell, s->cell)->data, side,
+                           other, (pair_end){s->cell, s->size});
             block_take(block_rows(sorted, first, other.count), b.op, b.stored, NULL, id->order);
         }
         first += other.cell == s->cell ? rank : other.count;

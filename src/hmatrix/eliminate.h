@@ -10,8 +10,8 @@
  * and the Schur complement is M(K, K) -= V P*, with the other side's P. If the matrix is positive
  * definite, X = L L^H, and both P and V stand for P L^-H.
  *
- * The cell's block with itself cancels heavily on the way, so the pivot and the rows for S are worked
- * out in double precision, whatever the type of the rest. */
+ * The cell's block with itself cancels heavily on the way, so the pivot and the rows for S are
+ * worked out in double precision, whatever the type of the rest. */
 #ifndef HIERAX_HMATRIX_ELIMINATE_H
 #define HIERAX_HMATRIX_ELIMINATE_H
 

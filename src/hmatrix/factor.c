@@ -155,8 +155,8 @@ static hx_status factor_whole(factorization *f)
 {
     const cluster_tree *tree = &f->matrix->tree;
     level_tally tally = tally_begin(tree, 0, &f->memory);
-    HX_TRY(
-        hx_agree(tree->context, workers_run(tree->team, tree_owned(tree, 0).count, factor_root, f)));
+    HX_TRY(hx_agree(tree->context,
+                    workers_run(tree->team, tree_owned(tree, 0).count, factor_root, f)));
     HX_TRY(tally_color(&tally));
     matrix_progress(f->matrix, "factor", 0, 1);
     return tally_end(&tally, f->ranks, f->levels);

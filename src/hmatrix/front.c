@@ -84,8 +84,8 @@ void front_destroy(front *f)
 
 int64_t front_bytes(const front *f, const pair *p)
 {
-    return pair_bytes(f->matrix, front_type(f, p->high == p->low), active_count(&f->active, p->high),
-                      active_count(&f->active, p->low));
+    return pair_bytes(f->matrix, front_type(f, p->high == p->low),
+                      active_count(&f->active, p->high), active_count(&f->active, p->low));
 }
 
 hx_status front_allocate(front *f, pair *p, int color)
@@ -100,8 +100,8 @@ hx_status front_allocate(front *f, pair *p, int color)
 
 block front_block(const front *f, const pair *p, int side)
 {
-    return pair_side(front_type(f, p->high == p->low), p->data, side, active_count(&f->active, p->high),
-                     active_count(&f->active, p->low));
+    return pair_side(front_type(f, p->high == p->low), p->data, side,
+                     active_count(&f->active, p->high), active_count(&f->active, p->low));
 }
 
 hx_status front_evaluate(front *f, pair *p, int color, hx_arena *scratch)

@@ -19,7 +19,7 @@ typedef struct {
     const scalar *type; /* of the kernel's entries */
     int sides;
     block_op mirror;
-    block whole;   /* side 0, kept by the root's owner if that is the only leaf; else no data */
+    block whole; /* side 0, kept by the root's owner if that is the only leaf; else no data */
     hx_arena memory;
     void (*progress)(void *data, const char *phase, double fraction);
     void *progress_data;

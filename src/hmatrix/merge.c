@@ -98,8 +98,7 @@ static hx_status merge_pair(void *data, int64_t index, hx_arena *scratch)
     HX_TRY(front_allocate(f, p, -1));
     for (int b = 0; b < 2; b++)
         for (int a = p->high == p->low ? b : 0; a < 2; a++)
-            HX_TRY(fill_part(m, p, a, b,
-                             q->data[a][b], scratch));
+            HX_TRY(fill_part(m, p, a, b, q->data[a][b], scratch));
     return HX_OK;
 }
 

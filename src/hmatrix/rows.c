@@ -38,7 +38,8 @@ static void plan_samples(row_plan *p, double threshold, sample *items)
     cut_samples(p, count, fitted, all.is_thinned);
 }
 
-/* The rows of distant cells are thinned to a number that suits the cell, but the less the nearer. */
+/* The rows of distant cells are thinned to a number that suits the cell, but the less the nearer.
+ */
 static void plan_cells(row_plan *p)
 {
     const box *boxes = p->matrix->tree.boxes;

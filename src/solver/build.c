@@ -80,8 +80,8 @@ hx_status build_factor(hx_solver *s, double threshold, bool allow_single)
         threshold = fmin(threshold, DEFINITE_THRESHOLD * s->sizes.least);
     const double epsilon = scalar_type(false, true)->epsilon;
     const double noise = matrix_is_definite(&s->matrix) ? CHOLESKY_NOISE : LU_NOISE;
-    allow_single &=
-        threshold >= noise * epsilon * s->sizes.least && epsilon * s->sizes.norm < SINGLE_CONDITION * s->sizes.least;
+    allow_single &= threshold >= noise * epsilon * s->sizes.least &&
+                    epsilon * s->sizes.norm < SINGLE_CONDITION * s->sizes.least;
     accuracy wanted = choose_accuracy(s, threshold, allow_single);
     for (int breakdowns = 0;; breakdowns++) {
         solver_drop_factor(s);

@@ -16,7 +16,8 @@ static hx_status prove(hx_solver *s, hx_arena *scratch)
     HX_TRY(vectors_random(s, 1, &b, scratch));
     /* Single precision would cost the log-determinant digits that the residual does not show. */
     if (!s->is_tight || s->factor.accuracy.type != s->matrix.type)
-        HX_TRY(build_factor(s, threshold_for(s, PROVEN_THRESHOLD * s->options.tolerance * s->sizes.least), false));
+        HX_TRY(build_factor(
+            s, threshold_for(s, PROVEN_THRESHOLD * s->options.tolerance * s->sizes.least), false));
     s->report.residual = 0;
     const hx_status status = pursue(&b, b.in, b.out, sweep);
     if (status != HX_ERROR_ACCURACY)

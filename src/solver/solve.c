@@ -24,8 +24,7 @@ static bool prefers_direct(const hx_solver *s, double direct_threshold)
 {
     if (s->options.method != HX_METHOD_AUTO)
         return s->options.method == HX_METHOD_DIRECT;
-    return s->is_tight || s->pending >= MANY_VECTORS ||
-           solver_tree(s)->depth == 0 ||
+    return s->is_tight || s->pending >= MANY_VECTORS || solver_tree(s)->depth == 0 ||
            loose_threshold(s) <= TIGHTENING * direct_threshold;
 }
 

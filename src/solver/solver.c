@@ -78,7 +78,8 @@ static hx_status plant(hx_solver *s, const hx_cloud *cloud, const hx_kernel *ker
     kernel_matrix *m = &s->matrix;
     tree_options options = {.unknowns = (int)hx_max(kernel->unknowns, 1),
                             .leaf_size = LEAF_SIZE,
-                            .dense_size = s->options.method == HX_METHOD_AUTO ? AUTOMATIC_DENSE_SIZE : DENSE_SIZE,
+                            .dense_size = s->options.method == HX_METHOD_AUTO ? AUTOMATIC_DENSE_SIZE
+                                                                              : DENSE_SIZE,
                             .transport = s->options.transport};
     relative_lengths(kernel, options.lengths);
     solver_phase(s, HX_PHASE_TREE);

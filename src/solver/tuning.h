@@ -14,7 +14,7 @@ static const int AUTOMATIC_DENSE_SIZE = 900;
  * the square of the crowding, up to a limit. */
 static const double SAMPLES_A_DIGIT = 14;
 static const double SURFACE_CROWDING = 9;
-static const double MOST_CROWDING = 1.6;
+static const double MOST_CROWDING = 1.8;
 
 enum {
     BATCH_WIDTH = 50,     /* the most vectors that are worked on at once */

@@ -37,7 +37,7 @@ static recipe covariance(shape *sources, profile *profile, double length, double
     return (recipe){SOURCES, sources, profile, length, nugget, .symmetry = HX_POSITIVE_DEFINITE};
 }
 
-static const hx_options SAMPLED = {.check = HX_CHECK_SAMPLED};
+static const hx_options SAMPLED = {.method = HX_METHOD_DIRECT, .check = HX_CHECK_SAMPLED};
 
 START_TEST(product_of_each_kind)
 {

@@ -162,7 +162,9 @@ START_TEST(uses_no_more_threads_than_its_cores)
     problem p = problem_create(recipe_of_kind(HX_GENERAL, DENSE_SIZE + 20));
     watcher w = {.plain = problem_kernel(&p)};
     const hx_kernel kernel = {watched_entries, &w, .thread_safe = _i};
-    trial t = {.problem = &p, .kernel = &kernel, .options.threads = DEFAULT_THREADS};
+    trial t = {.problem = &p,
+               .kernel = &kernel,
+               .options = {.method = HX_METHOD_DIRECT, .threads = DEFAULT_THREADS}};
     ASSERT_OK(trial_create(&t));
     trial_assert(&t, hx_solve, HX_PLAIN, 1, NULL);
     ck_assert_int_eq(w.most_threads, _i ? hx_context_cores(test_context()) : 1);

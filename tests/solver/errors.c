@@ -6,7 +6,7 @@
 
 #include "solver/trial.h"
 
-enum { SIZE = 500 };
+enum { SIZE = 950 };
 
 static bool is_culprit(void)
 {

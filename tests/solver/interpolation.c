@@ -42,8 +42,8 @@ static block graded(bool is_complex, int rows, int rank, double decay)
     return a;
 }
 
-/* Also asserts that the order is a permutation, and that T is small. */
-static double worst_column(block a, const interpolation *id)
+/* In the Frobenius norm. Also asserts that the order is a permutation, and that T is small. */
+static double error_of(block a, const interpolation *id)
 {
     bool is_listed[COLS] = {false};
     ck_assert_int_eq(id->t.rows + id->t.cols, COLS);
@@ -51,7 +51,7 @@ static double worst_column(block a, const interpolation *id)
         ck_assert(id->order[j] >= 0 && id->order[j] < COLS && !is_listed[id->order[j]]);
         is_listed[id->order[j]] = true;
     }
-    double worst = 0;
+    double total = 0;
     double largest = 0;
     for (int r = 0; r < id->t.cols; r++) {
         double square = 0;
@@ -64,10 +64,10 @@ static double worst_column(block a, const interpolation *id)
             square += creal(error * conj(error));
         }
         ck_assert(isfinite(square));
-        worst = fmax(worst, sqrt(square));
+        total += square;
     }
     ck_assert_double_le(largest, 10);
-    return worst;
+    return sqrt(total);
 }
 
 /* A Gram matrix sees only 8 digits, so the lower thresholds take several passes. */
@@ -79,7 +79,7 @@ START_TEST(meets_each_threshold_at_nearly_the_least_rank)
         const double threshold = pow(0.1, digits);
         interpolation id;
         ASSERT_OK(interpolate(a, threshold, 0, &id, &arena));
-        ck_assert_double_le(worst_column(a, &id), 1.1 * threshold + 1e-16);
+        ck_assert_double_le(error_of(a, &id), 1.1 * threshold + 1e-16);
         ck_assert_double_le(id.t.rows, log(threshold) / log(decay) + 2);
     }
     release();
@@ -94,7 +94,7 @@ START_TEST(finds_an_exact_rank)
         interpolation id;
         ASSERT_OK(interpolate(a, 1e-12, 0, &id, &arena));
         ck_assert_int_eq(id.t.rows, shapes[i][1]);
-        ck_assert_double_le(worst_column(a, &id), 1e-12);
+        ck_assert_double_le(error_of(a, &id), 1e-12);
     }
     release();
 }
@@ -106,7 +106,7 @@ START_TEST(does_not_resolve_noise)
     interpolation id;
     ASSERT_OK(interpolate(a, 1e-30, 1e-6, &id, &arena));
     ck_assert_int_le(id.t.rows, 8);
-    ck_assert_double_le(worst_column(a, &id), 1e-6);
+    ck_assert_double_le(error_of(a, &id), 1e-6);
     release();
 }
 END_TEST
@@ -122,7 +122,7 @@ START_TEST(promotes_columns_and_keeps_the_others)
     ASSERT_OK(interpolation_promote(&id, scores, 2, &arena));
     ck_assert_int_eq(id.t.rows, rank + 2);
     ck_assert_mem_eq(id.order + rank, chosen, sizeof chosen);
-    ck_assert_double_le(worst_column(a, &id), 1.1e-6);
+    ck_assert_double_le(error_of(a, &id), 1.1e-6);
     release();
 }
 END_TEST

@@ -42,9 +42,24 @@ START_TEST(a_sampled_check_holds_on_all_rows)
 }
 END_TEST
 
+/* Small cells see most points far off in one spot, and their samples must still stand for those. */
+START_TEST(clusters_pass_the_first_check)
+{
+    problem p = problem_create((recipe){30000, shape_clusters, profile_matern, 0.1, 0.01,
+                                        .symmetry = HX_POSITIVE_DEFINITE, .seed = (uint64_t)_i});
+    trial t = {.problem = &p, .options.method = HX_METHOD_DIRECT};
+    ASSERT_OK(trial_create(&t));
+    trial_assert_on_rows(&t, CHECKED_ROWS);
+    ck_assert_int_eq(hx_solver_report(t.solver)->factorizations, 1);
+    ck_assert_int_eq(hx_solver_report(t.solver)->iterations, 0);
+    trial_finish(&t);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("sizes");
+    tcase_add_loop_test(tests, clusters_pass_the_first_check, 0, 3);
     tcase_add_loop_test(tests, a_sampled_check_holds_on_all_rows, 0, 12);
     tcase_add_loop_test(tests, one_tolerance_holds_at_every_size, 0, 8);
     return test_run("solver large", tests);

@@ -107,7 +107,7 @@ static void sweep_solver(int index)
         {HX_GENERAL,
          {1e-12, HX_METHOD_ITERATIVE, HX_CHECK_SAMPLED, .transport = HX_TRANSPORT_P2P},
          .calls = {hx_solve, hx_multiply}},
-        {HX_POSITIVE_DEFINITE, {.tolerance = 1e-3}, .calls = {call_logdet, trial_sample}},
+        {HX_POSITIVE_DEFINITE, {1e-3, HX_METHOD_DIRECT}, .calls = {call_logdet, trial_sample}},
     };
     scenario *s = &scenarios[index % 2];
     recipe r = recipe_of_kind(s->kind, DENSE_SIZE + 20);
@@ -139,7 +139,7 @@ static void sweep_prediction(int index)
         {{DENSE_SIZE + 10, shape_ruler, .diagonal = 1, .symmetry = HX_POSITIVE_DEFINITE},
          index % 2 ? 70 : 1510,
          shape_ruler,
-         .options.check = HX_CHECK_SAMPLED},
+         .options = {.method = HX_METHOD_DIRECT, .check = HX_CHECK_SAMPLED}},
         .wants_forms = index % 2};
     scene *s = &p.scene;
     ASSERT_OK(scene_create(s));
