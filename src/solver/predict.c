@@ -15,7 +15,7 @@ enum {
 };
 
 /* The first try's threshold, as a fraction of tolerance times |y| / |x|, and its probes. */
-static const double TREECODE_THRESHOLD = 0.15;
+static const double TREECODE_THRESHOLD = 0.06;
 static const double FIRST_OVERSAMPLING = 4;
 
 /* Below this |y| / |x|, the squares that compression and the check rest on may underflow. */

@@ -16,7 +16,7 @@ typedef struct {
 /* No vector of doubles as large as this source could pass. */
 static bool is_hopeless(const hx_solver *s, verdict v)
 {
-    return isfinite(v.rounding) && v.rounding > HOPELESS_ROUNDING * s->options.tolerance;
+    return isfinite(v.rounding) && ROUNDING_MARGIN * v.rounding > s->options.tolerance;
 }
 
 /* A source with a large residual may be far too large itself, and so proves nothing hopeless. An

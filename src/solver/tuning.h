@@ -86,9 +86,7 @@ static const int MOST_RESUMPTIONS = 2;
 static const double ROUNDING_WATCH = 300;
 static const double ROUNDING_MARGIN = 1.5;
 
-/* The tolerance is out of reach if rounding takes this share of it, with a residual that is within
- * this factor of the rounding. */
-static const double HOPELESS_ROUNDING = 0.5;
+/* A residual within this factor of the rounding is as low as it will get. */
 static const double NEAR_ROUNDING = 10;
 
 /* Where fewer rows than this hold a sample's error, those unseen may hold this many times more. */

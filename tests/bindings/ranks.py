@@ -44,7 +44,7 @@ def fails_on_rank_one(*sides):
 with pytest.raises(hierax.Error, match="positive" if rank == 2 else "another rank"):
     hierax.Solver(points[mine], MATERN, tolerance=0 if rank == 2 else 1e-6)
 
-with hierax.Solver(points[mine], MATERN, tolerance=1e-9) as solver:
+with hierax.Solver(points[mine], MATERN, tolerance=1e-9, method="direct") as solver:
     with pytest.raises(hierax.Error, match="shape" if rank == 1 else "another rank"):
         solver.solve(b if rank == 1 else b[mine])
     with pytest.raises(KeyError if rank == 1 else hierax.KernelError):

@@ -22,7 +22,7 @@ static void assert_intact(const piece *pieces, int i)
 START_TEST(takes_never_overlap)
 {
     hx_pool pool = {0};
-    hx_arena arenas[ARENAS] = {{&pool}, {&pool}, {&pool}};
+    hx_arena arenas[ARENAS] = {{.pool = &pool}, {.pool = &pool}, {.pool = &pool}};
     piece pieces[TAKES];
     for (int i = 0; i < TAKES; i++) {
         const uint64_t lot = hx_hash((uint64_t)i);
@@ -51,7 +51,7 @@ END_TEST
 START_TEST(what_small_takes_leave_serves_large_ones)
 {
     hx_pool pool = {0};
-    hx_arena arena = {&pool};
+    hx_arena arena = {.pool = &pool};
     for (int i = 0; i < 4000; i++)
         ck_assert_ptr_nonnull(hx_arena_take(&arena, 10000, 1));
     ck_assert_int_lt(pool.bytes, arena.bytes * 5 / 4);

@@ -107,7 +107,9 @@ static void sweep_solver(int index)
         {HX_GENERAL,
          {1e-12, HX_METHOD_ITERATIVE, HX_CHECK_SAMPLED, .transport = HX_TRANSPORT_P2P},
          .calls = {hx_solve, hx_multiply}},
-        {HX_POSITIVE_DEFINITE, {1e-3, HX_METHOD_DIRECT}, .calls = {call_logdet, trial_sample}},
+        {HX_POSITIVE_DEFINITE,
+         {1e-3, .method = HX_METHOD_DIRECT},
+         .calls = {call_logdet, trial_sample}},
     };
     scenario *s = &scenarios[index % 2];
     recipe r = recipe_of_kind(s->kind, DENSE_SIZE + 20);
