@@ -1,5 +1,5 @@
 /* The part of template.h that the AVX-512 routines share, and their transposition. */
-#if defined(__x86_64__) && defined(__GNUC__)
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(HX_WITHOUT_AVX512)
 #include <immintrin.h>
 
 #define AVX512 __attribute__((target("avx512f")))
