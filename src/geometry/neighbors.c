@@ -123,25 +123,27 @@ static hx_status derive(void *data, int64_t index, hx_arena *scratch)
 }
 
 typedef struct {
-    int used, barred; /* the latest cell that took the color, and that could not */
+    double load; /* the cells that took the color, the earlier ones counting less */
+    int barred;  /* the latest cell that could not */
 } color_use;
 
-/* Each cell in turn takes the free color that was used longest ago, or else a new one. Returns how
+/* Each cell in turn takes the free color that was lately used least, or else a new one. Returns how
  * many colors there are then. */
 static int paint_with(neighbors *n, int level, int count, color_use *colors)
 {
     for (int c = 0; c < level_size(level); c++)
-        colors[c] = (color_use){-1, -1};
+        colors[c] = (color_use){0, -1};
     for (int cell = level_first(level); cell < level_first(level + 1); cell++) {
         const cell_list near = n->near.lists[cell];
         for (int i = 0; near.cells[i] < cell; i++)
             colors[n->color[near.cells[i]]].barred = cell;
         int best = count;
         for (int c = 0; c < count; c++)
-            if (colors[c].barred != cell && (best == count || colors[c].used < colors[best].used))
+            if (colors[c].barred != cell && (best == count || colors[c].load < colors[best].load))
                 best = c;
         count += best == count;
-        colors[best].used = cell;
+        for (int c = 0; c < count; c++)
+            colors[c].load = COLOR_MEMORY * colors[c].load + (c == best);
         n->color[cell] = best;
     }
     return count;
