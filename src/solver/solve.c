@@ -8,10 +8,10 @@
 
 /* The threshold that would leave a residual of about the tolerance. Errors add up on the smooth
  * part of x, which is the larger the less the matrix amplifies smooth vectors. */
-static double allowance(const hx_solver *s, double ratio)
+static double allowance(const hx_solver *s, double ratio, double power)
 {
     ratio = fmin(ratio, LARGEST_RATIO * s->sizes.least);
-    const double coherence = pow(1 + SMOOTH_GAIN * ratio / s->sizes.norm, SMOOTH_POWER);
+    const double coherence = pow(1 + SMOOTH_GAIN * ratio / s->sizes.norm, power);
     return threshold_for(s, s->options.tolerance * ratio / coherence);
 }
 
@@ -38,8 +38,8 @@ static hx_status start(const batch *b)
     HX_TRY(measure_ratio(b, b->in, b->out, &ratio));
     if (!(ratio > 0 && isfinite(ratio)))
         ratio = s->sizes.least;
-    return build_operator(
-        s, fmin(OPERATOR_THRESHOLD * allowance(s, ratio), s->factor.accuracy.threshold));
+    return build_operator(s, fmin(OPERATOR_THRESHOLD * allowance(s, ratio, OPERATOR_POWER),
+                                  s->factor.accuracy.threshold));
 }
 
 static hx_status iterate(const batch *b, attempt *a)
@@ -61,7 +61,7 @@ static hx_status solve_batch(batch *b)
     hx_solver *s = b->solver;
     double ratio = 0;
     HX_TRY(survey_ratio(b, &ratio));
-    const double threshold = DIRECT_THRESHOLD * allowance(s, ratio);
+    const double threshold = DIRECT_THRESHOLD * allowance(s, ratio, DIRECT_POWER);
     const bool is_direct = prefers_direct(s, threshold);
     s->report.method = is_direct ? HX_METHOD_DIRECT : HX_METHOD_ITERATIVE;
     if (is_direct && !s->is_tight) {

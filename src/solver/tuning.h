@@ -33,9 +33,10 @@ static const double PROVEN_THRESHOLD = 0.4;
 static const double PRODUCT_THRESHOLD = 0.14;
 
 /* Errors act (1 + gain |b| / (|x| |A|))^power times more on x than on noise: a fit to covariances,
- * Laplace's kernel, and Helmholtz's up to 40 wavelengths around. */
+ * Laplace's kernel, and Helmholtz's up to wavenumber 40 on the unit sphere. */
 static const double SMOOTH_GAIN = 220;
-static const double SMOOTH_POWER = 0.25;
+static const double DIRECT_POWER = 0.19;
+static const double OPERATOR_POWER = 0.25; /* warier, since a miss costs it a second build */
 
 /* In small singular values: a larger |b| / |x| earns no more, since errors on a smooth x add up. */
 static const double LARGEST_RATIO = 6;
