@@ -178,19 +178,34 @@ HX_VECTORIZED static double squares(block a)
     return sum;
 }
 
-static void row_dots(block a, block b, const double *weights, double complex *dots)
+/* Rows go side by side in the vector registers, a tile of them at a time. */
+static inline __attribute__((always_inline)) void dot_rows(block a, block b, const double *weights,
+                                                           double complex *dots, const int rows)
 {
-    for (int i = 0; i < a.rows; i++) {
-        double complex sum = 0;
-        for (int j = 0; j < a.cols; j++) {
-            const double weight = weights ? weights[j] : 1;
-            sum += times(weight * conjugated(column(a, j)[i]), weight * column(b, j)[i]);
+    double sums[2][TILE] = {0};
+    for (int j = 0; j < a.cols; j++) {
+        const double weight = weights ? weights[j] : 1;
+        for (int i = 0; i < rows; i++) {
+            const double complex term =
+                times(weight * conjugated(column(a, j)[i]), weight * column(b, j)[i]);
+            sums[0][i] += creal(term);
+            sums[1][i] += IS_COMPLEX ? cimag(term) : 0;
         }
-        dots[i] = sum;
     }
+    for (int i = 0; i < rows; i++)
+        dots[i] = __builtin_complex(sums[0][i], sums[1][i]);
 }
 
-static void row_axpy(block y, const double complex *factors, block x)
+HX_VECTORIZED static void row_dots(block a, block b, const double *weights, double complex *dots)
+{
+    int i = 0;
+    for (; i + TILE <= a.rows; i += TILE)
+        dot_rows(block_rows(a, i, TILE), block_rows(b, i, TILE), weights, dots + i, TILE);
+    for (; i < a.rows; i++)
+        dot_rows(block_rows(a, i, 1), block_rows(b, i, 1), weights, dots + i, 1);
+}
+
+HX_VECTORIZED static void row_axpy(block y, const double complex *factors, block x)
 {
     for (int j = 0; j < y.cols; j++)
         for (int i = 0; i < y.rows; i++)

@@ -72,12 +72,13 @@ AVX512 static void turn_rows(block to, block from, const int *rows, const int *c
 }
 #endif
 
-/* to(i, j) = from(cols[j], rows[i]). False, with nothing done, if the processor cannot or the block
- * is too thin to gain. */
+/* to(i, j) = from(cols[j], rows[i]). False, with nothing done, if the processor cannot, if the
+ * block is too thin to gain, or if `cols` would be searched too many times. */
 static bool transpose_in_registers(block to, block from, const int *rows, const int *cols)
 {
 #ifdef AVX512
-    if (__builtin_cpu_supports("avx512f") && to.rows > 2 && to.cols > 2) {
+    if (__builtin_cpu_supports("avx512f") && to.rows > 2 && to.cols > 2 &&
+        (!cols || from.rows <= 4 * TURNED_ROWS)) {
         from.rows = cols ? from.rows : to.cols;
         for (int top = 0; top < from.rows; top += TURNED_ROWS)
             turn_rows(to, from, rows, cols, top);

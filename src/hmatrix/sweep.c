@@ -144,11 +144,24 @@ static hx_status sort_cell(void *data, int64_t index, hx_arena *scratch)
     return interpolation_sort(&s.e->id, s.x, scratch);
 }
 
+/* y = x(R) - T* x(S) is a small difference where x is smooth, so it is taken in double precision.
+ */
+static hx_status subtract_skeleton(block x, block t, hx_arena *scratch)
+{
+    block wide;
+    HX_TRY(block_as(x.type->wide, x, &wide, scratch));
+    HX_TRY(block_as(x.type->wide, t, &t, scratch));
+    const block y = block_cols(wide, t.rows, t.cols);
+    block_multiply(y, 1, -1, OP_PLAIN, block_cols(wide, 0, t.rows), OP_PLAIN, t);
+    block_convert(block_cols(x, t.rows, t.cols), y);
+    return HX_OK;
+}
+
 hx_status sweep_within(const elimination *e, bool is_definite, block x, hx_arena *scratch)
 {
     const block y = block_cols(x, e->id.t.rows, e->id.t.cols);
     HX_TRY(interpolation_sort(&e->id, x, scratch));
-    block_multiply(y, 1, -1, OP_PLAIN, block_cols(x, 0, e->id.t.rows), OP_PLAIN, e->id.t);
+    HX_TRY(subtract_skeleton(x, e->id.t, scratch));
     if (is_definite)
         block_divide(y, OP_ADJOINT, TRIANGLE_LOWER, e->pivot);
     return HX_OK;

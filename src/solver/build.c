@@ -23,6 +23,20 @@ static accuracy choose_accuracy(const hx_solver *s, double threshold, bool allow
                       scalar_type(s->matrix.type->is_complex, is_single)};
 }
 
+/* In single precision, rounding takes its share of the error, and compression gets the rest. */
+static accuracy choose_for_factor(const hx_solver *s, double threshold, bool allow_single)
+{
+    const double epsilon = scalar_type(false, true)->epsilon;
+    const double noise =
+        (matrix_is_definite(&s->matrix) ? CHOLESKY_NOISE : LU_NOISE) * epsilon * s->sizes.least;
+    allow_single &= noise <= MOST_NOISE * threshold &&
+                    epsilon * s->sizes.norm < SINGLE_CONDITION * s->sizes.least;
+    accuracy wanted = choose_accuracy(s, threshold, allow_single);
+    if (wanted.type != s->matrix.type)
+        wanted.threshold *= sqrt(1 - (noise / threshold) * (noise / threshold));
+    return wanted;
+}
+
 static bool has_next_threshold(const hx_solver *s, double threshold, int64_t last_resort_size)
 {
     const cluster_tree *tree = solver_tree(s);
@@ -78,11 +92,7 @@ hx_status build_factor(hx_solver *s, double threshold, bool allow_single)
     HX_TRY(refuse_twins(s));
     if (matrix_is_definite(&s->matrix))
         threshold = fmin(threshold, DEFINITE_THRESHOLD * s->sizes.least);
-    const double epsilon = scalar_type(false, true)->epsilon;
-    const double noise = matrix_is_definite(&s->matrix) ? CHOLESKY_NOISE : LU_NOISE;
-    allow_single &= threshold >= noise * epsilon * s->sizes.least &&
-                    epsilon * s->sizes.norm < SINGLE_CONDITION * s->sizes.least;
-    accuracy wanted = choose_accuracy(s, threshold, allow_single);
+    accuracy wanted = choose_for_factor(s, threshold, allow_single);
     for (int breakdowns = 0;; breakdowns++) {
         solver_drop_factor(s);
         HX_TRY(provide_samples(s));

@@ -52,13 +52,14 @@ static const double LOOSE_IN_VOLUMES = 0.16; /* where ranks cost more, and itera
 static const double SINGLE_FLOOR = 2.5;
 static const double DOUBLE_FLOOR = 2;
 
-/* In roundoffs of a typical small singular value: the least threshold for elimination in single
- * precision, whose rounding the skeletons' weights magnify. */
-static const double CHOLESKY_NOISE = 24;
-static const double LU_NOISE = 60;
+/* In roundoffs of a typical small singular value: the threshold that errs as much as elimination in
+ * single precision, whose rounding the skeletons' weights magnify. */
+static const double CHOLESKY_NOISE = 18;
+static const double LU_NOISE = 45;
+static const double MOST_NOISE = 0.72; /* of the threshold */
 
 /* The largest condition number, times the roundoff, that is factored in single precision. */
-static const double SINGLE_CONDITION = 0.1;
+static const double SINGLE_CONDITION = 0.5;
 
 /* A failed factorization's threshold is divided by this. */
 static const double TIGHTENING = 30;
