@@ -61,7 +61,9 @@ static hx_status form_others(const site *s, int side, const interpolation *id, b
     const block sorted = block_new(s->scratch, f->type, rows, id->t.cols > 0 ? s->size : 0);
     HX_TRY(hx_arena_status(s->scratch));
     *result = block_cols(sorted, sorted.cols - id->t.cols, id->t.cols);
-    for (int i = 0, first = 0; id->t.cols > 0 && i < s->near.count; i++) {
+    if (id->t.cols == 0)
+        return HX_OK;
+    for (int i = 0, first = 0; i < s->near.count; i++) {
         const pair_end other = {s->near.cells[i], active_count(&f->active, s->near.cells[i])};
         if (other.cell != s->cell) {
             const oriented b =
