@@ -218,24 +218,27 @@ HX_VECTORIZED static void multiply_both_ways(block a, block left, block left_pro
 {
     const REAL *restrict x = left.data;
     REAL *restrict y = right_product.data;
-    const REAL sign = conjugates ? -1 : 1;
+    (void)conjugates;
     for (int j = 0; j < a.cols; j++) {
         const REAL *restrict parts = (const REAL *)column(a, j);
         const REAL real = (REAL)creal(*column(right, j));
+#if IS_COMPLEX
         const REAL imaginary = (REAL)cimag(*column(right, j));
+        const REAL sign = conjugates ? -1 : 1;
+#endif
         REAL real_sum = 0;
         REAL imaginary_sum = 0;
 #pragma omp simd reduction(+ : real_sum, imaginary_sum)
         for (int64_t i = 0; i < (int64_t)a.rows * PARTS; i += PARTS) {
-            if (IS_COMPLEX) {
-                real_sum += x[i] * parts[i] - x[i + 1] * parts[i + 1];
-                imaginary_sum += x[i] * parts[i + 1] + x[i + 1] * parts[i];
-                y[i] += real * parts[i] - sign * imaginary * parts[i + 1];
-                y[i + 1] += sign * real * parts[i + 1] + imaginary * parts[i];
-            } else {
-                real_sum += x[i] * parts[i];
-                y[i] += real * parts[i];
-            }
+#if IS_COMPLEX
+            real_sum += x[i] * parts[i] - x[i + 1] * parts[i + 1];
+            imaginary_sum += x[i] * parts[i + 1] + x[i + 1] * parts[i];
+            y[i] += real * parts[i] - sign * imaginary * parts[i + 1];
+            y[i + 1] += sign * real * parts[i + 1] + imaginary * parts[i];
+#else
+            real_sum += x[i] * parts[i];
+            y[i] += real * parts[i];
+#endif
         }
         *column(left_product, j) = (entry)__builtin_complex(real_sum, imaginary_sum);
     }
@@ -250,13 +253,13 @@ static inline __attribute__((always_inline)) void add_multiple(split_column sum,
                                                                split_column x)
 {
     const REAL real = (REAL)creal(factor);
-    const REAL imaginary = (REAL)cimag(factor);
     for (int part = 0; part < PARTS; part++)
 #pragma omp simd
         for (int i = 0; i < DIVIDED_ROWS; i++) {
             sum[part][i] += real * x[part][i];
             if (IS_COMPLEX)
-                sum[part][i] += (part ? imaginary : -imaginary) * x[PARTS - 1 - part][i];
+                sum[part][i] +=
+                    (REAL)(part ? cimag(factor) : -cimag(factor)) * x[PARTS - 1 - part][i];
         }
 }
 
