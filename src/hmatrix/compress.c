@@ -130,7 +130,7 @@ static hx_status compress(compressor *c, const row_plan *plan, interpolation *id
     HX_TRY(test(&s, plan, ROWS_TESTED, id, &error));
     HX_TRY(test(&s, plan, ROWS_LAST, id, &last_error));
     const bool has_spare_samples = plan->cuts[ROWS_TESTED] < plan->cuts[ROWS_LAST];
-    if (error > REFIT_ERROR || (last_error > REFIT_ERROR && has_spare_samples)) {
+    if (error > TESTED_ERROR || (last_error > REFIT_ERROR && has_spare_samples)) {
         HX_TRY(stack_entries(&s, plan, ROWS_TESTED));
         HX_TRY(stack_entries(&s, plan, ROWS_RESERVE));
         HX_TRY(fit(&s, id));

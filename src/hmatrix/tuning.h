@@ -12,7 +12,7 @@ static const double THRESHOLD_GROWTH = 1.4142;
 static const double NOISE_FLOOR = 2;
 
 /* Cells are distant when the gap between them exceeds this times the larger radius. */
-static const double DISTANT_GAP = 0.55;
+static const double DISTANT_GAP = 0.6;
 
 /* For each of a cell's unknowns: the rows of distant cells, and the samples, that are fitted first.
  */
@@ -30,7 +30,8 @@ static const double TESTED_SHARE = 0.25;
 /* The share of the samples that is kept back to test every fit. */
 static const double LAST_SHARE = 0.25;
 
-/* In allowances: the error that fails such a test. */
+/* In allowances: the error that fails the tested rows, which stand for many more, and the last. */
+static const double TESTED_ERROR = 0.7;
 static const double REFIT_ERROR = 1.7;
 
 /* The squared errors in last tests, for each unknown of the level, that call for more samples. */

@@ -7,8 +7,9 @@
 #include "solver/drawing.h"
 #include "solver/survey.h"
 
-/* Any factor serves that changes how each product rounds. */
-static const double ODD_FACTOR = 0.7853981633974483;
+/* Any factors serve that change how each product rounds. */
+static const double ODD_FACTORS[] = {0.7853981633974483, 0.5772156649015329, 0.9159655941772190,
+                                     0.6931471805599453};
 
 /* One check in progress. */
 typedef struct {
@@ -82,18 +83,33 @@ static hx_status multiply_rows(const inspection *c, block source, block *product
 
 /* How far `product` moves when it is worked out again from a multiple of the source. The check
  * cannot see below this, and no vector of doubles has a much smaller residual. */
-static hx_status measure_rounding(const inspection *c, block source, block product,
+static hx_status measure_rounding(const inspection *c, block source, block product, double factor,
                                   relative_norm *rounding)
 {
     const batch *b = c->batch;
     const block multiple = block_new(b->scratch, source.type, source.rows, source.cols);
     HX_TRY(hx_agree(b->solver->context, hx_arena_status(b->scratch)));
     block_zero(multiple);
-    vectors_add(multiple, ODD_FACTOR, source);
+    vectors_add(multiple, factor, source);
     block change;
     HX_TRY(multiply_rows(c, multiple, &change));
-    vectors_add(change, -ODD_FACTOR, product);
+    vectors_add(change, -factor, product);
     return measure(c, change, rounding);
+}
+
+/* Where a few rows hold the rounding, one try can hide it by luck. So where it may come near the
+ * tolerance, the worst of several counts. `likely` is its expected size, in tolerances. */
+static hx_status watch_rounding(const inspection *c, block source, block product, double likely,
+                                relative_norm *worst)
+{
+    const size_t tries = ROUNDING_DOUBT * likely > 1 ? sizeof ODD_FACTORS / sizeof *ODD_FACTORS
+                                                     : ROUNDING_WATCH * likely > 1;
+    for (size_t i = 0; i < tries; i++) {
+        relative_norm rounding;
+        HX_TRY(measure_rounding(c, source, product, ODD_FACTORS[i], &rounding));
+        *worst = rounding.bound > worst->bound ? rounding : *worst;
+    }
+    return HX_OK;
 }
 
 static hx_status inspect(inspection *c, block image, block source, verdict *v)
@@ -108,8 +124,9 @@ static hx_status inspect(inspection *c, block image, block source, verdict *v)
     HX_TRY(vectors_norm(b, image, b->weights, c->norms));
     HX_TRY(measure_ratio(b, image, source, &ratio));
     HX_TRY(multiply_rows(c, source, &error));
-    if (ROUNDING_WATCH * source.type->epsilon * s->sizes.row_norm > tolerance * ratio)
-        HX_TRY(measure_rounding(c, source, error, &rounding));
+    HX_TRY(watch_rounding(c, source, error,
+                          source.type->epsilon * s->sizes.row_norm / (tolerance * ratio),
+                          &rounding));
     vectors_add(error, -1, image);
     HX_TRY(measure(c, error, &residual));
     const double bound = hypot(residual.bound, ROUNDING_MARGIN * rounding.bound);

@@ -84,8 +84,10 @@ static const int MOST_CHECK_DOUBLINGS = 6;
 /* How often in a row an iteration goes on after a miss. */
 static const int MOST_RESUMPTIONS = 2;
 
-/* Rounding is measured where this many times its likely effect would exceed the tolerance. */
+/* Rounding is measured where this many times its likely effect would exceed the tolerance:
+ * once, and several times. */
 static const double ROUNDING_WATCH = 300;
+static const double ROUNDING_DOUBT = 3;
 static const double ROUNDING_MARGIN = 1.5;
 
 /* A residual within this factor of the rounding is as low as it will get. */
