@@ -72,10 +72,10 @@ static const double ITERATION_SHARE = 0.4;
 
 /* A sampled check passes if its mean square, plus this many standard errors, is within bounds. */
 static const double CHECK_CONFIDENCE = 4;
-static const double CHECK_MARGIN = 0.9;
+static const double CHECK_MARGIN = 0.82;
 
 /* One that fails with an estimate below this share of the bound is repeated on more rows. */
-static const double SECOND_LOOK = 0.85;
+static const double SECOND_LOOK = 0.93;
 
 /* How often the checked points double: after misses or on a doubt, and if doubts remain. */
 static const int WARY_DOUBLINGS = 3;

@@ -92,8 +92,8 @@ int main(int argc, char **argv)
     const int first = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     TCase *tests = tcase_create("draws");
     tcase_add_loop_test(tests, succeeds_truly_or_refuses_rightly, first, first + count);
-    /* Rounding that one or two rows hold, and an error on rows that a fit thinned away. */
-    const int hard[] = {5283, 8919};
+    /* Rounding that few rows hold, error on rows that a fit thinned away, and a narrow miss. */
+    const int hard[] = {5283, 8919, 5602};
     for (size_t i = 0; argc == 1 && i < sizeof hard / sizeof *hard; i++)
         tcase_add_loop_test(tests, succeeds_truly_or_refuses_rightly, hard[i], hard[i] + 1);
     return test_run("solver properties", tests);
