@@ -33,7 +33,9 @@ int main(void)
     /* Rank 0 holds all the points. The others share the work all the same. */
     const bool is_first = !status && hx_context_rank(context) == 0;
     const hx_cloud cloud = {.count = is_first ? N : 0, .dimension = 1, .coordinates = x};
-    const hx_kernel kernel = {.entries = love, .data = &d, .symmetry = HX_SYMMETRIC};
+    /* Without the promise that it is smooth, every entry would be compared once. */
+    const hx_kernel kernel = {
+        .entries = love, .data = &d, .symmetry = HX_SYMMETRIC, .smooth = true};
     status = status ? status : hx_solver_create(context, &cloud, &kernel, NULL, &solver);
     status = status ? status : hx_solve(solver, HX_PLAIN, 1, f, f);
     if (status)

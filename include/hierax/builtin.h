@@ -33,6 +33,9 @@ typedef struct {
     bool point_noise;     /* each point's payload is one double, its noise variance */
     double diagonal[2];   /* of a potential: real and imaginary parts */
     double wavenumber[2]; /* of HX_HELMHOLTZ: real and imaginary parts */
+    /* Of a covariance; 0 for none. Along an axis of period p, a difference d counts as its chord on
+     * that circle, (p / pi) sin(pi d / p), which keeps the kernel smooth and positive definite. */
+    double periods[3];
 } hx_builtin;
 
 /* Local. The family's name, such as "matern32"; NULL if there is no such family. */
@@ -45,8 +48,8 @@ hx_status hx_family_from_name(const char *name, hx_family *family);
 bool hx_family_is_covariance(hx_family family);
 
 /* Local. Checks the parameters and describes their kernel, which points to them: they must outlive
- * it. Covariances are declared positive definite and potentials symmetric; a caller who knows more
- * may change kernel->symmetry. Fails with HX_ERROR_ARGUMENT. */
+ * it. All are declared smooth, covariances positive definite and potentials symmetric; a caller
+ * who knows more may change kernel->symmetry. Fails with HX_ERROR_ARGUMENT. */
 hx_status hx_builtin_kernel(const hx_builtin *parameters, hx_kernel *kernel);
 
 #ifdef __cplusplus

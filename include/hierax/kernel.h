@@ -54,6 +54,10 @@ typedef struct {
     bool thread_safe;  /* `entries` may run on several threads at once; else a rank uses one */
     int unknowns;      /* at each point; 0 means 1 */
     double lengths[3]; /* the kernel's length scale along each axis, if these differ */
+    /* Promises that entries between distant points vary smoothly with their coordinates. Without
+     * it, every entry is compared with the compressed matrix, in quadratic time. */
+    bool smooth;
+    double periods[3]; /* of the entries along each axis; 0 for none */
 } hx_kernel;
 
 #ifdef __cplusplus

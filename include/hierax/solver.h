@@ -55,7 +55,7 @@ void hx_solver_destroy(hx_solver **solver);
 /* Collective. Replaces the kernel, or announces that its data changed, and drops the factorization
  * and the operator. The tree, its samples and its graphs are kept. They follow the first kernel's
  * lengths: if their ratios change much, a new solver is faster. HX_ERROR_ARGUMENT, with the old
- * kernel kept, if the new one is not valid or has another number of unknowns. */
+ * kernel kept, if the new one is not valid or has other periods or another number of unknowns. */
 hx_status hx_solver_set_kernel(hx_solver *solver, const hx_kernel *kernel);
 
 /* The calls from here to hx_sample are collective, with the same operation and count on all ranks.

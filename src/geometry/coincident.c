@@ -10,11 +10,12 @@ typedef struct {
     int64_t position;
 } spot;
 
-static uint64_t hash_point(point_set points, int slot)
+static uint64_t hash_point(const cluster_tree *tree, int slot)
 {
     uint64_t hash = 0;
     for (int a = 0; a < 3; a++) {
-        const double x = points.x[a][slot] + 0.0; /* -0 becomes 0 */
+        const double x =
+            wrapped(tree->points.x[a][slot], tree->options.periods[a]) + 0.0; /* -0 becomes 0 */
         uint64_t bits;
         memcpy(&bits, &x, sizeof bits);
         hash = hx_hash(hash ^ bits);
@@ -32,7 +33,7 @@ static hx_status send_spots(const cluster_tree *tree, hx_inbox *inbox, hx_arena 
     HX_TRY(hx_agree(tree->context, hx_arena_status(scratch)));
     memset(messages, 0, (size_t)ranks * sizeof *messages);
     for (int i = 0; i < count; i++)
-        messages[(hash_point(tree->points, i * unknowns) >> 32) * (uint64_t)ranks >> 32].bytes +=
+        messages[(hash_point(tree, i * unknowns) >> 32) * (uint64_t)ranks >> 32].bytes +=
             sizeof *spots;
     for (int rank = 0; rank < ranks; rank++) {
         const int64_t length = messages[rank].bytes / (int64_t)sizeof *spots;
@@ -40,7 +41,7 @@ static hx_status send_spots(const cluster_tree *tree, hx_inbox *inbox, hx_arena 
         spots += length;
     }
     for (int i = 0; i < count; i++) {
-        const uint64_t hash = hash_point(tree->points, i * unknowns);
+        const uint64_t hash = hash_point(tree, i * unknowns);
         hx_message *m = &messages[(hash >> 32) * (uint64_t)ranks >> 32];
         ((spot *)m->data)[m->bytes / (int64_t)sizeof *spots] = (spot){hash, tree->first + i};
         m->bytes += sizeof *spots;

@@ -18,12 +18,13 @@ typedef struct {
     int32_t *nearest;
 } field;
 
-static void project(const delegate *d, const box *b, cover_metric metric, double unit, float x[3])
+static void project(const delegate *d, const box *b, const double periods[3], cover_metric metric,
+                    double unit, float x[3])
 {
     double offset[3];
     double square = 0;
     for (int a = 0; a < 3; a++) {
-        offset[a] = (d->x[a] - (b->low[a] + b->high[a]) / 2) / unit;
+        offset[a] = shortest(d->x[a] - (b->low[a] + b->high[a]) / 2, periods[a]) / unit;
         square += offset[a] * offset[a];
     }
     const double factor = metric == COVER_EVENLY ? 1 : 1 / (square + 1e-12);
@@ -32,11 +33,11 @@ static void project(const delegate *d, const box *b, cover_metric metric, double
 }
 
 /* The length that keeps projected coordinates within single precision's range. */
-static double choose_unit(const delegate *candidates, const box *b)
+static double choose_unit(const delegate *candidates, const box *b, const double periods[3])
 {
     const box first = {{candidates->x[0], candidates->x[1], candidates->x[2]},
                        {candidates->x[0], candidates->x[1], candidates->x[2]}};
-    const double unit = box_radius(b) > 0 ? box_radius(b) : box_gap(b, &first);
+    const double unit = box_radius(b) > 0 ? box_radius(b) : box_gap(b, &first, periods);
     return unit > 0 ? unit : 1;
 }
 
@@ -91,12 +92,13 @@ static int draw_by_count(const double *totals, int count, int n)
     return low;
 }
 
-hx_status cover(const delegate *candidates, int count, const box *b, cover_metric metric,
-                delegate *chosen, int wanted, hx_arena *scratch)
+hx_status cover(const delegate *candidates, int count, const cluster_tree *tree, int cell,
+                cover_metric metric, delegate *chosen, int wanted, hx_arena *scratch)
 {
     memset(chosen, 0, (size_t)wanted * sizeof *chosen);
     if (count == 0)
         return HX_OK;
+    const box *b = &tree->boxes[cell];
     field f = {.count = (count + LANES - 1) / LANES * LANES};
     for (int a = 0; a < 3; a++)
         f.x[a] = hx_arena_take(scratch, f.count, sizeof(float));
@@ -106,10 +108,10 @@ hx_status cover(const delegate *candidates, int count, const box *b, cover_metri
     HX_TRY(hx_arena_status(scratch));
     for (int i = 0; i < count; i++)
         totals[i] = (i > 0 ? totals[i - 1] : 0) + candidates[i].count;
-    const double unit = choose_unit(candidates, b);
+    const double unit = choose_unit(candidates, b, tree->periods);
     for (int i = 0; i < f.count; i++) {
         float x[3];
-        project(&candidates[i < count ? i : 0], b, metric, unit, x);
+        project(&candidates[i < count ? i : 0], b, tree->periods, metric, unit, x);
         for (int a = 0; a < 3; a++)
             f.x[a][i] = x[a];
         f.distance[i] = i < count ? INT32_MAX : -1;

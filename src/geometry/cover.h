@@ -14,14 +14,14 @@ typedef struct {
 } delegate;
 
 typedef enum {
-    COVER_EVENLY,  /* the candidates lie in the box */
+    COVER_EVENLY,  /* the candidates lie in the cell */
     COVER_INVERTED /* they lie outside it, and matter more the nearer they are */
 } cover_metric;
 
 /* Chooses up to `wanted` candidates, each the farthest from those before it, so that every leading
  * part of the list covers too; but some are drawn by their counts, to find dense clusters. Each
  * takes on the counts of the candidates nearest to it. */
-hx_status cover(const delegate *candidates, int count, const box *b, cover_metric metric,
-                delegate *chosen, int wanted, hx_arena *scratch);
+hx_status cover(const delegate *candidates, int count, const cluster_tree *tree, int cell,
+                cover_metric metric, delegate *chosen, int wanted, hx_arena *scratch);
 
 #endif

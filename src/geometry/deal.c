@@ -16,13 +16,20 @@ static size_t traveller_size(const cluster_tree *tree)
     return sizeof(traveller) + words * sizeof(double);
 }
 
-static void list_items(const hx_cloud *cloud, int64_t first_index, split_item *items)
+static traveller traveller_of(const hx_cloud *cloud, int64_t first_index, int i)
 {
-    for (int i = 0; i < cloud->count; i++) {
-        items[i] = (split_item){.index = first_index + i, .slot = i};
-        for (int a = 0; a < cloud->dimension; a++)
-            items[i].x[a] = cloud->coordinates[(int64_t)i * cloud->dimension + a];
-    }
+    traveller t = {.radius = cloud->radii ? cloud->radii[i] : 0, .index = first_index + i};
+    for (int a = 0; a < cloud->dimension; a++)
+        t.x[a] = cloud->coordinates[(int64_t)i * cloud->dimension + a];
+    return t;
+}
+
+static split_item item_of(const cluster_tree *tree, const traveller *t, int slot)
+{
+    split_item item = {.index = t->index, .slot = slot};
+    for (int a = 0; a < 3; a++)
+        item.x[a] = wrapped(t->x[a], tree->options.periods[a]);
+    return item;
 }
 
 static void seat_travellers(cluster_tree *tree, const hx_cloud *cloud, const split_item *items,
@@ -32,9 +39,7 @@ static void seat_travellers(cluster_tree *tree, const hx_cloud *cloud, const spl
     for (int i = 0; i < cloud->count; i++) {
         const split_item *item = &items[i];
         traveller *t = (traveller *)(seats + (size_t)i * traveller_size(tree));
-        *t = (traveller){{item->x[0], item->x[1], item->x[2]},
-                         cloud->radii ? cloud->radii[item->slot] : 0,
-                         item->index};
+        *t = traveller_of(cloud, item->index - item->slot, item->slot);
         if (payload_size > 0)
             memcpy(t + 1, (const char *)cloud->payloads + (size_t)item->slot * payload_size,
                    payload_size);
@@ -57,7 +62,10 @@ static hx_status send_points(cluster_tree *tree, const hx_cloud *cloud, int64_t 
         status = shuffle_end_create(end, count, tree->options.unknowns, ranks, &tree->memory);
     HX_TRY(hx_agree(tree->context, status));
 
-    list_items(cloud, first_index, items);
+    for (int i = 0; i < count; i++) {
+        const traveller t = traveller_of(cloud, first_index, i);
+        items[i] = item_of(tree, &t, i);
+    }
     HX_TRY(split_across_ranks(tree, items, count, counts, scratch));
     seat_travellers(tree, cloud, items, seats);
     for (int rank = 0; rank < ranks; rank++) {
@@ -107,7 +115,7 @@ static hx_status settle_points(cluster_tree *tree, const hx_inbox *inbox, double
         end->peers[end->peer_count++] = (hx_message){.rank = m->rank, .bytes = arrivals * unknowns};
         for (int64_t i = 0; i < arrivals; i++, seat++) {
             const traveller *t = (traveller *)((char *)m->data + (size_t)i * traveller_size(tree));
-            items[seat] = (split_item){{t->x[0], t->x[1], t->x[2]}, t->index, seat};
+            items[seat] = item_of(tree, t, seat);
             seats[seat] = t;
         }
     }

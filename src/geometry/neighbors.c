@@ -11,16 +11,6 @@ typedef struct {
     int first_cell;
 } level_job;
 
-static double center_distance(const box *a, const box *b)
-{
-    double sum = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const double twice = (a->low[axis] - b->low[axis]) + (a->high[axis] - b->high[axis]);
-        sum += twice * twice;
-    }
-    return sqrt(sum) / 2;
-}
-
 /* The comparisons are strict, so that cells of coincident points are far, and compress. */
 static hx_status find_close(void *data, int64_t index, hx_arena *scratch)
 {
@@ -37,7 +27,7 @@ static hx_status find_close(void *data, int64_t index, hx_arena *scratch)
     for (int i = 0; i < 2 * uncles.count; i++) {
         const int other = cell_child(uncles.cells[i / 2], i % 2);
         const double reach = CLOSE_GAP * fmax(radius, box_radius(&boxes[other]));
-        const bool is_close = other == cell || box_gap(&boxes[cell], &boxes[other]) < reach;
+        const bool is_close = other == cell || tree_gap(job->tree, cell, other) < reach;
         cells[is_close][counts[is_close]++] = other;
     }
     HX_TRY(relation_set(&job->n->far, cell, (cell_list){counts[0], cells[0]}));
@@ -45,11 +35,12 @@ static hx_status find_close(void *data, int64_t index, hx_arena *scratch)
 }
 
 /* Going by the smaller cell keeps one that an outlier has stretched from being near to all. */
-static bool are_near(const box *a, const box *b, bool is_volume)
+static bool are_near(const box *a, const box *b, const double periods[3], bool is_volume)
 {
     const double radii[2] = {box_radius(a), box_radius(b)};
-    return box_gap(a, b) < NEAR_GAP * fmin(radii[0], radii[1]) &&
-           (!is_volume || center_distance(a, b) < VOLUME_REACH * (radii[0] + radii[1]));
+    return box_gap(a, b, periods) < NEAR_GAP * fmin(radii[0], radii[1]) &&
+           (!is_volume ||
+            box_center_distance(a, b, periods) < VOLUME_REACH * (radii[0] + radii[1]));
 }
 
 static hx_status find_near(void *data, int64_t index, hx_arena *scratch)
@@ -65,7 +56,7 @@ static hx_status find_near(void *data, int64_t index, hx_arena *scratch)
     for (int i = 0; i < close.count; i++) {
         const int other = cells[count] = close.cells[i];
         count += other == cell ||
-                 (are_near(&boxes[cell], &boxes[other], n->is_volume) &&
+                 (are_near(&boxes[cell], &boxes[other], job->tree->periods, n->is_volume) &&
                   cell_list_find(n->near.lists[cell_parent(cell)], cell_parent(other)) >= 0);
     }
     return relation_set(&n->near, cell, (cell_list){count, cells});
@@ -172,7 +163,8 @@ static double measure_crowding(const neighbors *n, const cluster_tree *tree)
         const box *own = &tree->boxes[leaf];
         for (int i = 0; i < n->close.lists[leaf].count; i++) {
             const box *other = &tree->boxes[n->close.lists[leaf].cells[i]];
-            count += box_gap(own, other) < CLOSE_GAP * fmin(box_radius(own), box_radius(other));
+            count += box_gap(own, other, tree->periods) <
+                     CLOSE_GAP * fmin(box_radius(own), box_radius(other));
         }
     }
     return (double)count / level_size(tree->depth);

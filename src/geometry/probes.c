@@ -43,7 +43,7 @@ typedef struct {
 static double demand(const search *s, int cell, int64_t count)
 {
     const box *b = &s->targets->boxes[cell];
-    const double distance = box_gap(b, s->viewer) + s->radius / 2;
+    const double distance = box_gap(b, s->viewer, s->targets->periods) + s->radius / 2;
     const double size =
         distance > 0 ? box_radius(b) / distance * fmax(fmin(s->radius / distance, 1), FAR_DISCOUNT)
                      : 0;
@@ -61,7 +61,8 @@ static void find_nearest(const search *s, int cell, double gap, int *best, doubl
         return;
     }
     const box *children = &s->targets->boxes[cell_child(cell, 0)];
-    const double gaps[2] = {box_gap(children, s->viewer), box_gap(children + 1, s->viewer)};
+    const double gaps[2] = {box_gap(children, s->viewer, s->targets->periods),
+                            box_gap(children + 1, s->viewer, s->targets->periods)};
     const int side = gaps[1] < gaps[0];
     find_nearest(s, cell_child(cell, side), gaps[side], best, best_gap);
     find_nearest(s, cell_child(cell, !side), gaps[!side], best, best_gap);
@@ -195,7 +196,7 @@ static void pick_in_leaf(const level_probes *p, int cell, const quota *q, double
     const int size = (int)tree_positions(&t->tree, q->leaf).count;
     const box *leaf = &t->boxes[q->leaf];
     int k = 0;
-    if (q->count == size || is_narrow(leaf, box_gap(leaf, &t->source_boxes[cell]))) {
+    if (q->count == size || is_narrow(leaf, box_gap(leaf, &t->source_boxes[cell], t->periods))) {
         for (; k < q->count; k++)
             picks[k] = (pick){start + k, q};
         return;

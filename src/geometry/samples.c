@@ -56,7 +56,7 @@ static void list_own_points(const cluster_tree *tree, int cell, delegate *to)
         to[i] = (delegate){.count = 1, .leaf = cell, .position = positions.first + i};
         const int slot = tree_slot(tree, to[i].position);
         for (int a = 0; a < 3; a++)
-            to[i].x[a] = tree->points.x[a][slot] * tree->stretch[a];
+            to[i].x[a] = tree_coordinate(tree, tree->points, slot, a);
     }
 }
 
@@ -98,7 +98,7 @@ static hx_status choose_delegates(void *data, int64_t index, hx_arena *scratch)
     const int length = delegate_length(s, s->level + 1);
     delegate *lists = s->children + 2 * index * length;
     const int count = append(lists, append(lists, 0, lists, length), lists + length, length);
-    return cover(lists, count, &s->tree->boxes[cell], COVER_EVENLY, chosen, wanted, scratch);
+    return cover(lists, count, s->tree, cell, COVER_EVENLY, chosen, wanted, scratch);
 }
 
 static hx_status ascend(sampler *s)
@@ -137,7 +137,7 @@ static hx_status choose_field(void *data, int64_t index, hx_arena *scratch)
 
     const int wanted = field_length(s, s->level);
     delegate *field = s->children + 2 * index * wanted;
-    HX_TRY(cover(candidates, count, &s->tree->boxes[cell], COVER_INVERTED, field, wanted, scratch));
+    HX_TRY(cover(candidates, count, s->tree, cell, COVER_INVERTED, field, wanted, scratch));
     memcpy(field + wanted, field, (size_t)wanted * sizeof *field);
     return HX_OK;
 }

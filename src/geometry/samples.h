@@ -32,6 +32,12 @@ typedef struct {
 hx_status samples_create(far_samples *s, const cluster_tree *tree, neighbors *n, int budget);
 void samples_destroy(far_samples *s);
 
+/* The topmost lists grow with any others. */
+static inline bool samples_have_grown(const far_samples *s)
+{
+    return s->doublings[0] > 0;
+}
+
 /* Whether a level's lists can be doubled at a bearable cost. */
 bool samples_can_grow(const far_samples *s, const cluster_tree *tree, int level);
 

@@ -14,7 +14,8 @@ static hx_status unstretch(const cluster_tree *tree, box *boxes)
 {
     double flat[3];
     for (int a = 0; a < 3; a++)
-        flat[a] = tree->points.count > 0 ? tree->points.x[a][0] : -INFINITY;
+        flat[a] = tree->points.count > 0 ? wrapped(tree->points.x[a][0], tree->options.periods[a])
+                                         : -INFINITY;
     HX_TRY(hx_allreduce(tree->context, HX_DOUBLE, HX_MAX, 3, flat));
     for (int cell = 0; cell < tree_cells(tree); cell++)
         for (int a = 0; a < 3; a++) {
@@ -43,6 +44,7 @@ static hx_status place_boxes(target_set *t)
     for (int a = 0; a < 3; a++) {
         t->origin[a] = all.low[a];
         t->unit[a] = fmax(lengths[a] * longest, DBL_MIN);
+        t->periods[a] = t->tree.options.periods[a] / t->unit[a];
         for (box *b = t->boxes; b < t->boxes + count; b++) {
             b->low[a] = (b->low[a] - t->origin[a]) / t->unit[a];
             b->high[a] = (b->high[a] - t->origin[a]) / t->unit[a];
@@ -66,9 +68,9 @@ static hx_status order_leaf(void *data, int64_t index, hx_arena *scratch)
     for (int i = 0; i < count; i++) {
         candidates[i] = (delegate){.count = 1, .position = (int64_t)i * unknowns};
         for (int a = 0; a < 3; a++)
-            candidates[i].x[a] = points.x[a][candidates[i].position] * tree->stretch[a];
+            candidates[i].x[a] = tree_coordinate(tree, points, i * unknowns, a);
     }
-    HX_TRY(cover(candidates, count, &tree->boxes[leaf], COVER_EVENLY, chosen, count, scratch));
+    HX_TRY(cover(candidates, count, tree, leaf, COVER_EVENLY, chosen, count, scratch));
     for (int i = 0; i < points.count; i++)
         order[i] = (int)chosen[i / unknowns].position + i % unknowns;
     point_set_take(point_set_slice(t->covering, (int)tree_slots(tree, leaf).first, points.count),
@@ -113,26 +115,40 @@ HX_VECTORIZED static void add_squares(int count, const double *restrict x, doubl
     }
 }
 
+static void add_periodic_squares(const target_set *t, point_set set, const box *b, int a,
+                                 double *squares)
+{
+    for (int i = 0; i < set.count; i++) {
+        const double x = wrapped(set.x[a][i], t->tree.options.periods[a]);
+        const double offset = (x - t->origin[a]) / t->unit[a] - (b->low[a] + b->high[a]) / 2;
+        const double gap = fabs(shortest(offset, t->periods[a])) - (b->high[a] - b->low[a]) / 2;
+        squares[i] += gap > 0 ? gap * gap : 0;
+    }
+}
+
 void targets_squared_gaps(const target_set *t, point_set set, int source_cell, double *squares)
 {
     const box *b = &t->source_boxes[source_cell];
     for (int i = 0; i < set.count; i++)
         squares[i] = 0;
     for (int a = 0; a < 3; a++)
-        add_squares(set.count, set.x[a], t->origin[a], 1 / t->unit[a], b->low[a], b->high[a],
-                    squares);
+        if (t->periods[a] > 0)
+            add_periodic_squares(t, set, b, a, squares);
+        else
+            add_squares(set.count, set.x[a], t->origin[a], 1 / t->unit[a], b->low[a], b->high[a],
+                        squares);
 }
 
 bool targets_are_apart(const target_set *t, int target_cell, int source_cell)
 {
     const box *b = &t->source_boxes[source_cell];
-    return box_gap(&t->boxes[target_cell], b) >= APART_GAP * box_radius(b);
+    return box_gap(&t->boxes[target_cell], b, t->periods) >= APART_GAP * box_radius(b);
 }
 
 bool targets_reach(const target_set *t, int batch, int source_cell)
 {
     return !targets_are_apart(t, batch, source_cell) ||
-           (t->zones && box_gap(&t->boxes[batch], &t->zones[source_cell]) == 0);
+           (t->zones && box_gap(&t->boxes[batch], &t->zones[source_cell], t->periods) == 0);
 }
 
 /* Appends those below a cell, unless `cells` is NULL, and returns the new count. */

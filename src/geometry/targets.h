@@ -8,8 +8,8 @@
 typedef struct {
     cluster_tree tree;
     const cluster_tree *sources;
-    box *boxes, *source_boxes; /* of both trees' cells, in one space */
-    double origin[3], unit[3]; /* of that space */
+    box *boxes, *source_boxes;             /* of both trees' cells, in one space */
+    double origin[3], unit[3], periods[3]; /* of that space */
     box *zones;         /* by source cell: further targets that it must treat as its own; or NULL */
     point_set covering; /* the tree's points, in an order where each leaf's first few cover it */
     hx_arena memory;

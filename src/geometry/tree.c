@@ -44,26 +44,6 @@ hx_range tree_slots(const cluster_tree *tree, int cell)
     return (hx_range){(positions.first - tree->first) * unknowns, positions.count * unknowns};
 }
 
-double box_radius(const box *b)
-{
-    double sum = 0;
-    for (int a = 0; a < 3; a++)
-        sum += (b->high[a] - b->low[a]) * (b->high[a] - b->low[a]);
-    return sqrt(sum) / 2;
-}
-
-double box_gap(const box *a, const box *b)
-{
-    double sum = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const double above = a->low[axis] - b->high[axis];
-        const double below = b->low[axis] - a->high[axis];
-        const double gap = above > below ? above : below;
-        sum += gap > 0 ? gap * gap : 0;
-    }
-    return sqrt(sum);
-}
-
 static hx_status check_cloud(const hx_cloud *cloud, int unknowns)
 {
     if (!cloud || cloud->count < 0 || (cloud->count > 0 && !cloud->coordinates))
@@ -157,23 +137,16 @@ static hx_status allocate(cluster_tree *tree, size_t payload_size)
     return hx_arena_status(&tree->memory);
 }
 
-void box_enclose(box *b, const box *part)
-{
-    for (int a = 0; a < 3; a++) {
-        b->low[a] = part->low[a] < b->low[a] ? part->low[a] : b->low[a];
-        b->high[a] = part->high[a] > b->high[a] ? part->high[a] : b->high[a];
-    }
-}
-
 static box leaf_box(const cluster_tree *tree, int leaf, const double *radii)
 {
-    box b = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    box b = box_empty();
     const hx_range slots = tree_slots(tree, leaf);
     for (int64_t i = slots.first; i < slots.first + slots.count; i += tree->options.unknowns) {
         box support;
         for (int a = 0; a < 3; a++) {
-            support.low[a] = tree->points.x[a][i] - radii[i / tree->options.unknowns];
-            support.high[a] = tree->points.x[a][i] + radii[i / tree->options.unknowns];
+            const double x = wrapped(tree->points.x[a][i], tree->options.periods[a]);
+            support.low[a] = x - radii[i / tree->options.unknowns];
+            support.high[a] = x + radii[i / tree->options.unknowns];
         }
         box_enclose(&b, &support);
     }
@@ -189,6 +162,7 @@ static void stretch_boxes(cluster_tree *tree)
     for (int a = 0; a < 3; a++) {
         const bool is_flat = tree->boxes->high[a] == tree->boxes->low[a];
         tree->stretch[a] = is_flat ? 0 : fmin(1 / (longest * tree->options.lengths[a]), DBL_MAX);
+        tree->periods[a] = tree->options.periods[a] * tree->stretch[a];
     }
     for (box *b = tree->boxes; b < tree->boxes + tree_cells(tree); b++)
         for (int a = 0; a < 3; a++) {

@@ -8,18 +8,15 @@
 #include <hierax/level.h>
 
 #include "dense/workers.h"
+#include "geometry/box.h"
 #include "geometry/cells.h"
 #include "geometry/points.h"
 #include "geometry/shuffle.h"
 
-/* In the tree's own space, where the kernel is isotropic and the root's box has about unit size. */
-typedef struct {
-    double low[3], high[3];
-} box;
-
 typedef struct {
     int unknowns;      /* at each point */
     double lengths[3]; /* that count as equal along the axes; all positive */
+    double periods[3]; /* 0 for none */
     int leaf_size;     /* the most unknowns in a leaf, unless one point has more */
     int dense_size;    /* up to this many unknowns, the root is the only leaf */
     hx_transport transport;
@@ -32,7 +29,9 @@ typedef struct {
     int64_t size; /* points on all ranks */
     int depth;    /* the leaves' level */
     hx_mapping *mapping;
-    double stretch[3];   /* from the user's space to the tree's */
+    /* In the tree's own space, the kernel is isotropic and the root's box has about unit size. */
+    double stretch[3];   /* from the user's space to that */
+    double periods[3];   /* in that space */
     unsigned char *axes; /* along which the cells that straddle ranks were split */
     box *boxes;          /* of all cells, with the points' supports */
     point_set points;    /* the unknowns of this rank's leaves */
@@ -54,6 +53,17 @@ static inline int tree_cells(const cluster_tree *tree)
 static inline int64_t tree_unknowns(const cluster_tree *tree)
 {
     return tree->size * tree->options.unknowns;
+}
+
+/* A point's coordinate in the tree's space. */
+static inline double tree_coordinate(const cluster_tree *tree, point_set set, int i, int axis)
+{
+    return wrapped(set.x[axis][i], tree->options.periods[axis]) * tree->stretch[axis];
+}
+
+static inline double tree_gap(const cluster_tree *tree, int a, int b)
+{
+    return box_gap(&tree->boxes[a], &tree->boxes[b], tree->periods);
 }
 
 /* The positions of the cell's points. */
@@ -84,9 +94,5 @@ static inline point_set tree_cell_points(const cluster_tree *tree, int cell)
 /* Collective. The unknowns of the points at these positions, from wherever they are. */
 hx_status tree_fetch(const cluster_tree *tree, int count, const int64_t *positions,
                      point_set *found, hx_arena *arena);
-
-void box_enclose(box *b, const box *part);
-double box_radius(const box *b);
-double box_gap(const box *a, const box *b);
 
 #endif

@@ -48,7 +48,7 @@ static void plan_cells(row_plan *p)
     for (int i = 0; i < p->seen.count; i++) {
         const box *other = &boxes[p->seen.cells[i]];
         const int count = is_stored(p, i) ? 0 : active_count(p->active, p->seen.cells[i]);
-        const double gap = box_gap(&boxes[p->cell], other);
+        const double gap = box_gap(&boxes[p->cell], other, p->matrix->tree.periods);
         const double reach = DISTANT_GAP * fmax(radius, box_radius(other));
         const double nearness = count > 0 && gap > reach ? reach / gap : 1;
         p->shares[i] = nearness * nearness * nearness;

@@ -116,7 +116,7 @@ hx_status zones_find(const factorization *f, target_set *t, double limit, point_
     box *zones = t->zones = hx_arena_take(&t->memory, count, sizeof *t->zones);
     HX_TRY(hx_agree(tree->context, hx_arena_status(&t->memory)));
     for (int cell = 0; cell < count; cell++)
-        zones[cell] = (box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+        zones[cell] = box_empty();
     HX_TRY(
         examine_levels(&(examiner){.factor = f, .targets = t, .limit = limit, .points = points}));
     negate_highs(zones, count);

@@ -11,47 +11,111 @@
 #include "kernel/vector_math.h"
 
 /* Entries in a tile, which stays in the first-level cache with its rows' coordinates. */
-enum { TILE = 1024, TILE_ROWS = 512 };
+enum { TILE = 1024, TILE_ROWS = 512, MOST_AXES = 6 };
+
+/* Some points, padded to whole vectors. A periodic axis becomes the two axes of a circle. */
+typedef struct {
+    int count;
+    int64_t first;
+    _Alignas(64) double x[MOST_AXES][TILE_ROWS];
+} strip;
 
 /* Whole columns, or a part of one, so that its entries are contiguous in the block. */
 typedef struct {
     int64_t first_row, first_column;
     int rows, columns;
-    _Alignas(64) double x[TILE_ROWS], y[TILE_ROWS], z[TILE_ROWS];
     _Alignas(64) double squares[TILE + VECTOR_LANES];
 } tile;
+
+/* The axes that distances are measured along. */
+typedef struct {
+    int axes;
+    const double *periods;
+    double stretch[MOST_AXES];
+} metric;
 
 static int vectors_for(int count)
 {
     return (count + VECTOR_LANES - 1) / VECTOR_LANES;
 }
 
-static void copy_padded(double *padded, const double *values, int count)
+static metric metric_of(const hx_builtin *p, const profile *shape)
 {
-    for (int i = 0; i < VECTOR_LANES; i++)
-        padded[(vectors_for(count) - 1) * VECTOR_LANES + i] = 0;
-    memcpy(padded, values, count * sizeof *values);
+    metric m = {3, p->periods, {shape->stretch[0], shape->stretch[1], shape->stretch[2]}};
+    for (int axis = 0; axis < 3; axis++)
+        if (p->periods[axis] > 0)
+            m.stretch[m.axes++] = m.stretch[axis] *= p->periods[axis] / (2 * M_PI);
+    return m;
 }
 
-/* Each column's padding is overwritten by the next column. Returns whether two points coincide. */
-HX_VECTORIZED static bool measure(tile *restrict t, const hx_points *columns, const double *stretch)
+/* Replaces x by the cosine of its angle. The remainder is exact, so far images lose no digits. */
+HX_VECTORIZED static void wind(int vectors, double period, double *restrict x,
+                               double *restrict sines)
 {
-    const double sx = stretch[0], sy = stretch[1], sz = stretch[2];
-    const int rows = t->rows, count = rows * t->columns;
+    for (int i = 0; i < vectors * VECTOR_LANES; i++)
+        if (!(fabs(x[i]) < period))
+            x[i] = fmod(x[i], period);
+    for (int i = 0; i < vectors * VECTOR_LANES; i++) {
+        const vector_phase phase = vector_cispi(2 * x[i] / period);
+        x[i] = phase.cosine;
+        sines[i] = phase.sine;
+    }
+}
+
+static void load_strip(strip *s, const metric *m, const hx_points *points, int64_t first)
+{
+    const double *const coordinates[] = {points->x, points->y, points->z};
+    s->first = first;
+    s->count = (int)hx_min(points->count - first, TILE_ROWS);
+    const int vectors = vectors_for(s->count);
+    for (int axis = 0, extra = 3; axis < 3; axis++) {
+        for (int i = 0; i < VECTOR_LANES; i++)
+            s->x[axis][(vectors - 1) * VECTOR_LANES + i] = 0;
+        memcpy(s->x[axis], coordinates[axis] + first, s->count * sizeof(double));
+        if (m->periods[axis] > 0)
+            wind(vectors, m->periods[axis], s->x[axis], s->x[extra++]);
+    }
+}
+
+/* Each column's padding is overwritten by the next column. */
+VECTOR_INLINE void add_squares(tile *restrict t, const strip *rows, const strip *columns,
+                               const metric *m, const int axes)
+{
+    const int count = t->rows;
     for (int j = 0; j < t->columns; j++) {
-        const int64_t column = t->first_column + j;
-        const double x = columns->x[column], y = columns->y[column], z = columns->z[column];
-        for (int64_t first = 0; first < rows; first += VECTOR_LANES) {
+        double x[MOST_AXES], stretch[MOST_AXES];
+        for (int a = 0; a < axes; a++) {
+            x[a] = columns->x[a][t->first_column - columns->first + j];
+            stretch[a] = m->stretch[a];
+        }
+        for (int64_t first = 0; first < count; first += VECTOR_LANES) {
 #pragma omp simd
             for (int64_t lane = 0; lane < VECTOR_LANES; lane++) {
-                const int64_t i = first + lane;
-                const double dx = (t->x[i] - x) * sx;
-                const double dy = (t->y[i] - y) * sy;
-                const double dz = (t->z[i] - z) * sz;
-                t->squares[(int64_t)j * rows + i] = dx * dx + dy * dy + dz * dz;
+                double square = -0.0;
+#pragma GCC unroll 6
+                for (int a = 0; a < axes; a++) {
+                    const double d = (rows->x[a][first + lane] - x[a]) * stretch[a];
+                    square += d * d;
+                }
+                t->squares[(int64_t)j * count + first + lane] = square;
             }
         }
     }
+}
+
+/* Returns whether two points coincide. */
+HX_VECTORIZED static bool measure(tile *restrict t, const strip *rows, const strip *columns,
+                                  const metric *m)
+{
+    const int count = t->rows * t->columns;
+    if (m->axes == 3) /* each number of axes is compiled for itself */
+        add_squares(t, rows, columns, m, 3);
+    else if (m->axes == 4)
+        add_squares(t, rows, columns, m, 4);
+    else if (m->axes == 5)
+        add_squares(t, rows, columns, m, 5);
+    else
+        add_squares(t, rows, columns, m, 6);
     for (int i = 0; i < VECTOR_LANES; i++)
         t->squares[count + i] = 1;
     /* Only a zero's bits borrow from the sign. */
@@ -114,18 +178,20 @@ static int fill_block(void *data, const hx_points *rows, const hx_points *column
     const hx_builtin p = with_defaults(data);
     const profile shape = profile_of(&p);
     const int64_t parts = p.family == HX_HELMHOLTZ ? 2 : 1;
+    const metric m = metric_of(&p, &shape);
     tile t;
+    strip down, across;
     for (t.first_row = 0; t.first_row < rows->count; t.first_row += TILE_ROWS) {
-        t.rows = (int)hx_min(rows->count - t.first_row, TILE_ROWS);
-        copy_padded(t.x, rows->x + t.first_row, t.rows);
-        copy_padded(t.y, rows->y + t.first_row, t.rows);
-        copy_padded(t.z, rows->z + t.first_row, t.rows);
+        load_strip(&down, &m, rows, t.first_row);
+        t.rows = down.count;
         const int width = t.rows == rows->count ? TILE / t.rows : 1;
-        for (t.first_column = 0; t.first_column < columns->count; t.first_column += width) {
-            t.columns = (int)hx_min(columns->count - t.first_column, width);
+        for (t.first_column = 0; t.first_column < columns->count; t.first_column += t.columns) {
+            if (t.first_column % TILE_ROWS == 0)
+                load_strip(&across, &m, columns, t.first_column);
+            t.columns = (int)hx_min(across.first + across.count - t.first_column, width);
             double *entries =
                 (double *)block + (t.first_column * rows->count + t.first_row) * parts;
-            const bool coincide = measure(&t, columns, shape.stretch);
+            const bool coincide = measure(&t, &down, &across, &m);
             apply_profile(&t, &shape, parts, entries);
             if (coincide && p.point_noise && !columns->payloads)
                 return 1;
@@ -150,6 +216,10 @@ static hx_status check_parameters(const hx_builtin *p)
             return hx_fail(HX_ERROR_ARGUMENT, "the kernel's lengths must be positive and finite");
         if (p->lengths[axis] != p->length && !hx_family_is_covariance(p->family))
             return hx_fail(HX_ERROR_ARGUMENT, "only a covariance has a length for each axis");
+        if (p->periods[axis] != 0 && !is_positive(p->periods[axis]))
+            return hx_fail(HX_ERROR_ARGUMENT, "a period must be finite and not negative");
+        if (p->periods[axis] != 0 && !hx_family_is_covariance(p->family))
+            return hx_fail(HX_ERROR_ARGUMENT, "only a covariance has periods");
     }
     if (!is_positive(p->variance))
         return hx_fail(HX_ERROR_ARGUMENT, "the kernel's variance must be positive and finite");
@@ -177,7 +247,9 @@ hx_status hx_builtin_kernel(const hx_builtin *parameters, hx_kernel *kernel)
         .symmetry = hx_family_is_covariance(p.family) ? HX_POSITIVE_DEFINITE : HX_SYMMETRIC,
         .is_complex = p.family == HX_HELMHOLTZ,
         .thread_safe = true,
+        .smooth = true,
     };
+    memcpy(kernel->periods, p.periods, sizeof p.periods);
     if (p.lengths[0] != p.lengths[1] || p.lengths[0] != p.lengths[2])
         memcpy(kernel->lengths, p.lengths, sizeof p.lengths);
     return HX_OK;

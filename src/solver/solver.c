@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "solver/state.h"
+#include "solver/survey.h"
 #include "solver/tuning.h"
 
 enum { MOST_UNKNOWNS = 1024, MOST_THREADS = 1024 };
@@ -17,9 +18,12 @@ static hx_status check_kernel(const hx_kernel *k)
     if (k->unknowns < 0 || k->unknowns > MOST_UNKNOWNS)
         return hx_fail(HX_ERROR_ARGUMENT, "a point can have 1 to %d unknowns, not %d",
                        MOST_UNKNOWNS, k->unknowns);
-    for (int a = 0; a < 3; a++)
+    for (int a = 0; a < 3; a++) {
         if (!(k->lengths[a] >= 0 && isfinite(k->lengths[a])))
             return hx_fail(HX_ERROR_ARGUMENT, "the kernel has the length %g", k->lengths[a]);
+        if (!(k->periods[a] >= 0 && isfinite(k->periods[a])))
+            return hx_fail(HX_ERROR_ARGUMENT, "the kernel has the period %g", k->periods[a]);
+    }
     return HX_OK;
 }
 
@@ -27,7 +31,9 @@ static hx_status agree_on_kernel(hx_context *context, const hx_kernel *k)
 {
     HX_TRY(hx_agree(context, check_kernel(k)));
     const double values[] = {k->symmetry,   k->is_complex, (double)hx_max(k->unknowns, 1),
-                             k->lengths[0], k->lengths[1], k->lengths[2]};
+                             k->lengths[0], k->lengths[1], k->lengths[2],
+                             k->periods[0], k->periods[1], k->periods[2],
+                             k->smooth};
     return solver_compare(context, "the kernel", sizeof values / sizeof *values, values);
 }
 
@@ -67,8 +73,7 @@ static void adopt_kernel(hx_solver *s, const hx_kernel *kernel)
     solver_drop_factor(s);
     solver_drop_operator(s);
     matrix_set_kernel(&s->matrix, kernel);
-    s->is_surveyed = s->is_vetted = false;
-    s->sample_doublings = 0;
+    survey_forget(s);
     s->report.twins[0] = s->report.twins[1] = -1;
     s->team.threads = s->report.threads = kernel->thread_safe ? s->options.threads : 1;
 }
@@ -82,6 +87,8 @@ static hx_status plant(hx_solver *s, const hx_cloud *cloud, const hx_kernel *ker
                                                                               : DENSE_SIZE,
                             .transport = s->options.transport};
     relative_lengths(kernel, options.lengths);
+    for (int a = 0; a < 3; a++)
+        options.periods[a] = kernel->periods[a];
     solver_phase(s, HX_PHASE_TREE);
     HX_TRY(tree_create(&m->tree, s->context, &s->team, cloud, &options));
     s->report.unknowns = tree_unknowns(&m->tree);
@@ -131,6 +138,7 @@ void hx_solver_destroy(hx_solver **solver)
         return;
     solver_drop_factor(s);
     operator_destroy(&s->operator);
+    survey_forget(s);
     hx_arena_release(&s->matrix.memory);
     samples_destroy(&s->matrix.samples);
     neighbors_destroy(&s->matrix.neighbors);
@@ -148,6 +156,9 @@ hx_status hx_solver_set_kernel(hx_solver *solver, const hx_kernel *kernel)
     if (hx_max(kernel->unknowns, 1) != solver_tree(solver)->options.unknowns)
         return hx_fail(HX_ERROR_ARGUMENT,
                        "a new kernel must have as many unknowns a point as the old");
+    for (int a = 0; a < 3; a++)
+        if (kernel->periods[a] != solver_tree(solver)->options.periods[a])
+            return hx_fail(HX_ERROR_ARGUMENT, "a new kernel must have the old one's periods");
     adopt_kernel(solver, kernel);
     return HX_OK;
 }

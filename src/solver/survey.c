@@ -195,6 +195,14 @@ static hx_status survey(hx_solver *s, hx_arena *scratch)
     return HX_OK;
 }
 
+void survey_forget(hx_solver *s)
+{
+    s->is_surveyed = s->is_vetted = false;
+    s->sample_doublings = 0;
+    if (samples_have_grown(&s->matrix.samples))
+        samples_destroy(&s->matrix.samples);
+}
+
 hx_status survey_matrix(hx_solver *s)
 {
     if (s->is_surveyed)

@@ -8,6 +8,9 @@
  * lacks its declared symmetry. */
 hx_status survey_matrix(hx_solver *s);
 
+/* Local. Drops all that was learned of the present kernel. */
+void survey_forget(hx_solver *s);
+
 /* Collective. The least |in| / |out| in the batch, for out = M^-1 in, guessed from a few leaves'
  * diagonal blocks. A threshold t leaves a residual of about t over this. */
 hx_status survey_ratio(const batch *b, double *ratio);
