@@ -184,7 +184,8 @@ static hx_status find_charge(hx_context *context, mesh *m, double *charge)
     const hx_cloud cloud = {
         .count = count, .dimension = 3, .coordinates = &m->vertices[first].x, .radii = radii};
     /* Not `thread_safe`. And HX_GENERAL, since the quadrature treats the two sides differently. */
-    const hx_kernel kernel = {.entries = assemble, .data = m, .symmetry = HX_GENERAL};
+    const hx_kernel kernel = {
+        .entries = assemble, .data = m, .symmetry = HX_GENERAL, .smooth = true};
     const hx_options options = {.tolerance = 1e-4};
     hx_solver *solver = NULL;
     hx_status status = hx_solver_create(context, &cloud, &kernel, &options, &solver);

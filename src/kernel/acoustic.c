@@ -191,7 +191,8 @@ hx_kernel hx_sound_soft_kernel(const hx_wavenumber *wavenumber)
                        .data = (void *)wavenumber,
                        .symmetry = HX_GENERAL,
                        .is_complex = true,
-                       .thread_safe = true};
+                       .thread_safe = true,
+                       .smooth = true};
 }
 
 /* 1 / k balances the two layers. A long wave would leave the double layer alone, which is singular:

@@ -103,7 +103,8 @@ static hx_kernel kernel_of(const grade *g)
     return (hx_kernel){.entries = electrostatic_entries,
                        .data = (void *)g,
                        .symmetry = HX_POSITIVE_DEFINITE,
-                       .thread_safe = true};
+                       .thread_safe = true,
+                       .smooth = true};
 }
 
 hx_kernel hx_electrostatic_kernel(void)
