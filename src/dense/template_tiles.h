@@ -73,7 +73,7 @@ AVX512_INLINE static void multiply_tiles(const tile_row *t, int cols, ptrdiff_t 
 AVX512_INLINE static void pack_strip(lanes *strip, const tile_row *t, block a, REAL alpha,
                                      REAL turn, const int tall)
 {
-    lanes signs;
+    lanes signs = {0};
     for (int i = 0; i < LANES; i++)
         signs[i] = i % 2 ? turn : -turn;
     for (int k = 0; k < a.cols; k++, strip += PARTS * tall)
