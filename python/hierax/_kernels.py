@@ -19,7 +19,7 @@ class Builtin:
 
     Covariances: exponential, matern32, matern52 and gaussian; `length` may hold one for each axis.
     Potentials, with `diagonal` on the diagonal: laplace, yukawa and helmholtz.
-    `nugget` is added to the diagonal.
+    `nugget` is added to the diagonal. `periods` has a covariance's period along each axis, or 0.
     """
 
     name: str
@@ -28,6 +28,7 @@ class Builtin:
     nugget: float = 0.0
     diagonal: complex = 0.0
     wavenumber: complex = 0.0
+    periods: float | Sequence[float] | Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,9 @@ class Callback:
     """A kernel whose `entries(rows, columns)` gives an array of shape (len(rows), len(columns)).
 
     An exception that it raises comes out of the solver's method that was running.
+
+    `smooth` promises that entries between distant points vary smoothly with their coordinates.
+    Without it, every entry is compared once with the compressed matrix, in quadratic time.
     """
 
     entries: Callable[[Points, Points], ArrayLike]
@@ -55,6 +59,8 @@ class Callback:
     dtype: DTypeLike = float  #: float or complex
     unknowns: int = 1  #: at each point
     lengths: Sequence[float] = ()  #: the kernel's scale along each axis, if these differ
+    smooth: bool = False
+    periods: float | Sequence[float] | Array | None = None  #: along each axis; 0 for none
 
 
 Kernel = Union[Builtin, Callback, str, Callable[[Points, Points], ArrayLike]]
@@ -117,6 +123,7 @@ class BoundKernel:
             has_noise,
             kernel.diagonal,
             kernel.wavenumber,
+            _periods(kernel.periods, dimension),
         )
         self.dtype: np.dtype[Any] = np.dtype(complex if is_complex else float)
         if is_covariance:
@@ -130,6 +137,8 @@ class BoundKernel:
             raise ArgumentError(f"dtype must be float64 or complex128, not {self.dtype}")
         positive("unknowns", kernel.unknowns)
         self.unknowns = kernel.unknowns
+        if not isinstance(kernel.smooth, (bool, np.bool_)):
+            raise ArgumentError(f"smooth must be True or False, not {kernel.smooth!r}")
         # The library only borrows the filler, so that the collector sees any cycle through it.
         self._filler = Filler(kernel, self.dtype, cloud)
         self.native = _native.callback_kernel(
@@ -138,6 +147,8 @@ class BoundKernel:
             self.dtype.kind == "c",
             kernel.unknowns,
             _one_an_axis(kernel.lengths, cloud.dimension) if len(kernel.lengths) else (0, 0, 0),
+            bool(kernel.smooth),
+            _periods(kernel.periods, cloud.dimension),
             cloud.native[-1],
         )
 
@@ -148,3 +159,13 @@ def _one_an_axis(lengths: Any, dimension: int) -> tuple[float, ...]:
         raise ArgumentError(f"expected a length for each of {dimension} axes, not {lengths}")
     given = tuple(positive("a length", length) for length in lengths)
     return given + given[:1] * (3 - dimension)
+
+
+def _periods(periods: Any, dimension: int) -> tuple[float, ...]:
+    """Three periods, of which those beyond the dimension are 0. One number serves every axis."""
+    given = numbers("periods", 0 if periods is None else periods, float)
+    if given.shape not in ((), (dimension,)):
+        raise ArgumentError(f"expected a period for each of {dimension} axes, not {periods}")
+    if not np.all(np.isfinite(given) & (given >= 0)):
+        raise ArgumentError(f"a period must be positive, or 0 for none; not {periods}")
+    return tuple(np.broadcast_to(given, dimension)) + (0.0,) * (3 - dimension)

@@ -31,6 +31,7 @@ def builtin_kernel(
     point_noise: bool,
     diagonal: complex,
     wavenumber: complex,
+    periods: tuple[float, ...],
     /,
 ) -> tuple[object, bool, bool]: ...
 def callback_kernel(
@@ -39,6 +40,8 @@ def callback_kernel(
     is_complex: bool,
     unknowns: int,
     lengths: tuple[float, ...],
+    smooth: bool,
+    periods: tuple[float, ...],
     payload_size: int,
     /,
 ) -> object: ...

@@ -120,9 +120,9 @@ static PyObject *builtin_kernel(PyObject *Py_UNUSED(module), PyObject *arguments
     hx_builtin *p = &draft.parameters;
     const char *name = NULL;
     int point_noise = 0;
-    if (!PyArg_ParseTuple(arguments, "s(ddd)ddpDD", &name, &p->lengths[0], &p->lengths[1],
+    if (!PyArg_ParseTuple(arguments, "s(ddd)ddpDD(ddd)", &name, &p->lengths[0], &p->lengths[1],
                           &p->lengths[2], &p->variance, &p->nugget, &point_noise, p->diagonal,
-                          p->wavenumber))
+                          p->wavenumber, &p->periods[0], &p->periods[1], &p->periods[2]))
         return NULL;
     p->length = p->lengths[0];
     p->point_noise = point_noise;
@@ -141,12 +141,13 @@ static PyObject *callback_kernel(PyObject *Py_UNUSED(module), PyObject *argument
 {
     wrapper draft = {.kernel.entries = fill_by_callback};
     hx_kernel *k = &draft.kernel;
-    int is_complex = 0;
-    if (!PyArg_ParseTuple(arguments, "Oipi(ddd)n", &draft.fill, &k->symmetry, &is_complex,
-                          &k->unknowns, &k->lengths[0], &k->lengths[1], &k->lengths[2],
-                          &draft.payload_size))
+    int is_complex = 0, smooth = 0;
+    if (!PyArg_ParseTuple(arguments, "Oipi(ddd)p(ddd)n", &draft.fill, &k->symmetry, &is_complex,
+                          &k->unknowns, &k->lengths[0], &k->lengths[1], &k->lengths[2], &smooth,
+                          &k->periods[0], &k->periods[1], &k->periods[2], &draft.payload_size))
         return NULL;
     k->is_complex = is_complex;
+    k->smooth = smooth;
     return enclose(&draft);
 }
 

@@ -45,6 +45,7 @@ program calls
     points(1, :) = everywhere(first + 1:first + n)
     call try_callback()
     call try_builtin()
+    call try_periods()
     deallocate (everywhere)
     call hx_context_destroy(context)
     call expect(.not. c_associated(context), 'cleared context')
@@ -67,7 +68,8 @@ contains
 
         shift = 500
         entries => waves
-        kernel = hx_kernel(entries=c_funloc(entries), data=c_loc(shift), is_complex=.true.)
+        kernel = hx_kernel(entries=c_funloc(entries), data=c_loc(shift), is_complex=.true., &
+                           smooth=.true.)
         b(:, 1) = [(sum(wave(points(1, i), everywhere, shift)), i=1, n)]
         b(:, 2) = [(sum(wave(points(1, i), everywhere, shift) * everywhere), i=1, n)]
         call expect(hx_solver_create(context, hx_cloud_of(points), kernel, &
@@ -124,6 +126,24 @@ contains
         call expect(abs(field(1) - rho / (1 - rho)) < 1d-8, 'field')
         call expect(hx_quadratic_forms(solver, hx_cloud_of(beyond), forms) == HX_OK, 'forms')
         call expect(abs(forms(1) - rho**2) < 1d-8, 'form')
+        call hx_solver_destroy(solver)
+    end subroutine
+
+    ! Every rank's points go once round the circle, so all rows have one sum.
+    subroutine try_periods()
+        real(c_double), parameter :: pi = acos(-1d0)
+        real(c_double) :: x(n), y(n)
+        type(hx_builtin), target :: parameters
+        type(hx_kernel) :: kernel
+
+        parameters = hx_builtin(family=HX_EXPONENTIAL, nugget=1, periods=[1, 0, 0])
+        call expect(hx_builtin_kernel(parameters, kernel) == HX_OK, 'periodic kernel')
+        call expect(logical(kernel%smooth) .and. nint(kernel%periods(1)) == 1, 'declarations')
+        call expect(hx_solver_create(context, hx_cloud_of(points), kernel, &
+                    hx_options(tolerance=1d-10), solver) == HX_OK, 'create')
+        x = 1
+        call expect(hx_multiply(solver, HX_PLAIN, one, x, y) == HX_OK, 'multiply')
+        call expect(all(abs(y - 1 - sum(exp(-abs(sin(pi * everywhere)) / pi))) < 1d-6), 'row sums')
         call hx_solver_destroy(solver)
     end subroutine
 end program

@@ -61,6 +61,45 @@ def test_noise_and_a_length_for_each_axis():
     assert_close(variance, np.diag(k - k @ np.linalg.solve(a, k)))
 
 
+def periodic_matern(a, b):
+    """Of period 0.5 along the first axis, where a difference counts as its chord."""
+    d = a[:, None] - b
+    s = np.sqrt(3) * np.hypot(np.sin(2 * np.pi * d[..., 0]) / (2 * np.pi), d[..., 1]) / 0.2
+    return (1 + s) * np.exp(-s)
+
+
+def periodic_entries(rows, columns):
+    same = rows.index[:, None] == columns.index
+    return periodic_matern(rows.coordinates, columns.coordinates) + 0.1 * same
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        Builtin("matern32", 0.2, nugget=0.1, periods=(0.5, 0)),
+        Callback(periodic_entries, "positive_definite", smooth=True, periods=(0.5, 0)),
+    ],
+    ids=["built-in", "callback"],
+)
+def test_periods(kernel):
+    solver = Solver(POINTS, kernel, tolerance=1e-9)
+    assert_close((periodic_matern(POINTS, POINTS) + 0.1 * np.eye(N)) @ solver.solve(B), B, 1e-9)
+    with pytest.raises(hierax.ArgumentError, match="period"):
+        solver.set_kernel(MATERN)
+
+
+@pytest.mark.parametrize("periods", [(1,), (1, 1, 1), (1, -1), (np.nan, 1), (np.inf, 1), "1"])
+def test_bad_periods(periods):
+    for kernel in Builtin("matern32", periods=periods), Callback(matern_entries, periods=periods):
+        with pytest.raises(hierax.ArgumentError, match="period"):
+            Solver(POINTS, kernel)
+
+
+def test_a_promise_of_smoothness_is_a_truth_value():
+    with pytest.raises(hierax.ArgumentError, match="smooth"):
+        Solver(POINTS, Callback(matern_entries, smooth="no"))
+
+
 def test_any_layout_and_type_is_read_and_left_alone():
     solver = Solver(np.asfortranarray(POINTS.astype(">f8")), MATERN)
     wide = RNG.integers(-9, 9, (N, 6))
