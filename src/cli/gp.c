@@ -111,13 +111,17 @@ static hx_status parse(cli_session *cli, settings *s)
         {"samples", "K", "draw from the prior, noise included, at the data's rows", cli_read_count,
          &s->samples},
         {"seed", "N", "of the samples (0)", cli_read_count, &s->seed},
-        {"sample-output", "FILE", "write the samples here, and not to --output", cli_read_output,
-         (void *)&s->sample_output},
+        {"sample-output", "FILE.csv", "write the samples here, and not to --output",
+         cli_read_output, (void *)&s->sample_output},
         {"plot", "FILE.svg", "draw a map of the data and the posterior", cli_read_output,
          (void *)&s->plot},
         {0},
     };
-    HX_TRY(cli_parse(cli, &(cli_usage){DOC, options, "DATA.csv", &s->path, shared}));
+    HX_TRY(cli_parse(cli, &(cli_usage){.doc = DOC,
+                                       .options = options,
+                                       .input_name = "DATA.csv",
+                                       .input = &s->path,
+                                       .shared_options = shared}));
     HX_TRY(check_settings(cli, s));
     list_columns(s);
     s->points.kernel.point_noise = s->noise;

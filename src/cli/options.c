@@ -3,6 +3,8 @@
 
 #include <argp.h>
 #include <errno.h>
+#include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "io/output.h"
@@ -16,6 +18,7 @@ typedef struct {
     const cli_usage *usage;
     int count;
     cli_option options[MAX_OPTIONS];
+    const char *given[MAX_OPTIONS]; /* each one's value so far */
     hx_status status;
 } parser;
 
@@ -76,7 +79,7 @@ static void add_common_options(parser *p, struct argp_option *table)
     cli_session *cli = p->cli;
     const cli_option common[] = {
         {"json", NULL, "print one JSON object, and nothing else", cli_read_flag, &cli->json},
-        {"output", "FILE", "write the result as CSV", cli_read_output, &cli->output},
+        {"output", CLI_CSV, "write the result as CSV", cli_read_output, &cli->output},
         {"tol", "T", "the relative residual to meet (1e-6)", read_tolerance,
          &cli->options.tolerance},
         {"method", "M", "auto (default), direct or iterative", read_method, &cli->options.method},
@@ -102,11 +105,52 @@ static hx_status take_argument(const cli_usage *usage, unsigned place, const cha
     return cli_read_input(text, usage->input);
 }
 
-static hx_status take_option(const cli_option *option, const char *text)
+static bool is_among(const char *word, const char *const *words)
 {
-    const hx_status status = option->read(text, option->target);
+    while (words && *words && strcasecmp(word, *words) != 0)
+        words++;
+    return words && *words;
+}
+
+/* CSV goes by many endings, so only those of other formats are refused for it. */
+static hx_status check_ending(const cli_option *output, const char *path)
+{
+    static const char *const OTHER_FORMATS[] = {
+        "arrow", "bin",  "bz2",  "dbf",  "feather", "geojson", "gif",  "gpkg", "gz",
+        "h5",    "hdf5", "html", "jpeg", "jpg",     "json",    "mat",  "msh",  "mtx",
+        "nc",    "npy",  "npz",  "obj",  "ods",     "parquet", "pdf",  "pkl",  "ply",
+        "png",   "rds",  "shp",  "stl",  "svg",     "tif",     "tiff", "tsv",  "vtk",
+        "vtu",   "xls",  "xlsx", "xml",  "xz",      "yaml",    "zip",  "zst",  NULL};
+    const char *name = basename(path);
+    const char *dot = strrchr(name, '.');
+    if (!dot || dot == name)
+        return HX_OK;
+    if (strcmp(output->value, CLI_SVG) == 0 && strcasecmp(dot, ".svg") != 0)
+        return hx_fail(HX_ERROR_ARGUMENT, "the picture is SVG, so '%s' must end in .svg", path);
+    if (strcmp(output->value, CLI_CSV) == 0 && is_among(dot + 1, OTHER_FORMATS))
+        return hx_fail(HX_ERROR_ARGUMENT, "the table is CSV, but '%s' names another format", path);
+    return HX_OK;
+}
+
+static hx_status read_option(parser *p, int place, const char *text)
+{
+    const cli_option *option = &p->options[place];
+    const char *earlier = p->given[place];
+    p->given[place] = text;
+    if (earlier && !is_among(option->name, p->usage->repeatable))
+        return strcmp(earlier, text) == 0
+                   ? HX_OK
+                   : hx_fail(HX_ERROR_ARGUMENT, "given twice, as '%s' and as '%s'", earlier, text);
+    if (option->read == cli_read_output)
+        HX_TRY(check_ending(option, text));
+    return option->read(text, option->target);
+}
+
+static hx_status take_option(parser *p, int place, const char *text)
+{
+    const hx_status status = read_option(p, place, text);
     if (status != HX_OK)
-        hx_set_message("--%s: %s", option->name, hx_error_message());
+        hx_set_message("--%s: %s", p->options[place].name, hx_error_message());
     return status;
 }
 
@@ -123,7 +167,7 @@ static error_t on_key(int key, char *text, struct argp_state *state)
         p->status = hx_fail(HX_ERROR_ARGUMENT, "%s is missing; '%s --help' has examples",
                             p->usage->input_name, state->name);
     else if (key >= FIRST_KEY && key < FIRST_KEY + p->count)
-        p->status = take_option(&p->options[key - FIRST_KEY], text);
+        p->status = take_option(p, key - FIRST_KEY, text);
     else
         return ARGP_ERR_UNKNOWN;
     return p->status == HX_OK ? 0 : EINVAL;
@@ -157,6 +201,36 @@ static hx_status check_outputs(const parser *p)
     return HX_OK;
 }
 
+/* The option of this name, else the first whose name starts so, else NULL. */
+static const struct argp_option *find_option(const struct argp_option *table, const char *name,
+                                             size_t length)
+{
+    const struct argp_option *found = NULL;
+    for (; table->name || table->doc; table++)
+        if (table->name && strncmp(table->name, name, length) == 0 &&
+            (!found || !table->name[length]))
+            found = table;
+    return found;
+}
+
+/* argp would take any start of a name for the name, and so --nu for --nugget. */
+static hx_status refuse_abbreviations(const cli_session *cli, const struct argp_option *table)
+{
+    for (int i = 1; i < cli->argc && strcmp(cli->argv[i], "--") != 0; i++) {
+        if (strncmp(cli->argv[i], "--", 2) != 0)
+            continue;
+        const char *name = cli->argv[i] + 2;
+        const size_t length = strcspn(name, "=");
+        const struct argp_option *option = find_option(table, name, length);
+        if (option && option->name[length])
+            return hx_fail(HX_ERROR_ARGUMENT,
+                           "--%.*s is not an option; names such as --%s are spelled in full",
+                           (int)length, name, option->name);
+        i += option && option->arg && !name[length];
+    }
+    return HX_OK;
+}
+
 hx_status cli_parse(cli_session *cli, const cli_usage *usage)
 {
     parser p = {.cli = cli, .usage = usage};
@@ -164,6 +238,7 @@ hx_status cli_parse(cli_session *cli, const cli_usage *usage)
     add_options(&p, usage->shared_options, GROUP_OWN, table);
     add_options(&p, usage->options, GROUP_OWN, table);
     add_common_options(&p, table);
+    HX_TRY(refuse_abbreviations(cli, table));
     const struct argp argp = {table, on_key, usage->input_name, usage->doc, NULL, NULL, NULL};
 
     char *command = cli->argv[0];

@@ -15,9 +15,13 @@
 /* Stores what `text` says in `target`. The parser puts the option's name before its message. */
 typedef hx_status (*cli_reader)(const char *text, void *target);
 
+/* An output with one of these placeholders is refused if its name promises another format. */
+#define CLI_SVG "FILE.svg"
+#define CLI_CSV "FILE.csv"
+
 typedef struct {
     const char *name;
-    const char *value; /* its placeholder in the help; NULL for a flag */
+    const char *value; /* its placeholder in the help; NULL for a flag. See CLI_SVG */
     const char *help;
     cli_reader read;
     void *target; /* keeps its value if the option is not given */
@@ -29,11 +33,12 @@ typedef struct {
     const char *input_name;    /* the one input file's placeholder; NULL if there is none */
     const char **input;
     const cli_option *shared_options; /* a second table, from a helper; may be NULL */
+    const char *const *repeatable;    /* the options whose values add up, and NULL; may be NULL */
 } cli_usage;
 
 /* Collective. Reads the subcommand's options and the common ones. It makes sure, before any work is
- * done, that each output can be written and is neither an input nor another output. --help and an
- * unknown option end the process. */
+ * done, that each output can be written and is neither an input nor another output. An option must
+ * be spelled in full, and takes one value. --help and an unknown option end the process. */
 hx_status cli_parse(cli_session *cli, const cli_usage *usage);
 
 hx_status cli_read_flag(const char *text, void *target);           /* bool */

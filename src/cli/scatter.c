@@ -84,9 +84,11 @@ static hx_status parse(cli_session *cli, scatter_job *job)
         {"coords", "A,B,C", "the tables' columns, by name or number (default x,y,z)",
          cli_read_names, &job->coords},
         {0}};
-    HX_TRY(cli_parse(
-        cli,
-        &(cli_usage){.doc = DOC, .options = options, .input_name = "MESH", .input = &job->path}));
+    HX_TRY(cli_parse(cli, &(cli_usage){.doc = DOC,
+                                       .options = options,
+                                       .input_name = "MESH",
+                                       .input = &job->path,
+                                       .repeatable = (const char *[]){"direction", NULL}}));
     const hx_wavenumber k = scatter_wavenumber(job);
     if (isnan(k.real))
         return hx_fail(HX_ERROR_ARGUMENT, "--wavenumber is needed");

@@ -76,7 +76,11 @@ static hx_status parse(cli_session *cli, settings *s)
         {"plot", "FILE.svg", CLI_PLOT_HELP, cli_read_output, (void *)&s->system.plot},
         {0},
     };
-    HX_TRY(cli_parse(cli, &(cli_usage){DOC, options, "POINTS.csv", &s->path, shared}));
+    HX_TRY(cli_parse(cli, &(cli_usage){.doc = DOC,
+                                       .options = options,
+                                       .input_name = "POINTS.csv",
+                                       .input = &s->path,
+                                       .shared_options = shared}));
     HX_TRY(cli_check_points(&s->points));
     if (s->rhs.count == 0)
         return hx_fail(HX_ERROR_ARGUMENT, "--rhs must name the right-hand side's column");

@@ -223,7 +223,7 @@ static const struct {
     {2, GP "--length 1 --predict small.csv", "needs an --output"},
     {2, GP "--length 1 --sphere", "small.csv: line 3"},
     {2, GP "--length 1 --nugget 1 --trend same", "--trend column is constant"},
-    {2, GP "--fit --value same", "do not vary"},
+    {2, "gp small.csv --coords x,y --fit --value same", "do not vary"},
     {3, GP "--length 1", "lines 2 and 5"},
 };
 
