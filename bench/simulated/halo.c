@@ -1,5 +1,5 @@
 /* bench-comm's measurements as a program for SimGrid, which has no neighbor collectives to compare
- * with. It prints one line for each method named: simulated DIMENSION SLAB_BYTES METHOD... */
+ * with. It prints one line for each method named: halo DIMENSION SLAB_BYTES METHOD... */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +32,7 @@ static hx_status run(hx_context *context, int argc, char **argv)
     const long dimension = argc > FIRST_METHOD ? strtol(argv[DIMENSION], NULL, 10) : 0;
     const long length = dimension ? strtol(argv[SLAB_BYTES], NULL, 10) / GRID_CELLS / 8 : 0;
     if ((dimension != 2 && dimension != 3) || length < 1)
-        return hx_fail(HX_ERROR_ARGUMENT, "usage: simulated 2|3 SLAB_BYTES METHOD...");
+        return hx_fail(HX_ERROR_ARGUMENT, "usage: halo 2|3 SLAB_BYTES METHOD...");
     halo_grid *grid = NULL;
     hx_status status = comm_agree(context, HX_NEW(grid, 1));
     if (status == HX_OK)
