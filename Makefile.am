@@ -84,3 +84,4 @@ include tests/bindings/module.am
 include tests/install/module.am
 include tests/manual/module.am
 include bench/peer/module.am
+include bench/simulated/module.am
