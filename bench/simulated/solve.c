@@ -14,7 +14,7 @@
 #include "heap.h"
 
 enum { PROBLEM = 1, POINTS, METHOD, ARGUMENTS };
-enum { HEAP_BYTES_A_RANK = 32 << 20, HEAP_BYTES_A_POINT_AND_RANK = 70 };
+enum { HEAP_BYTES = 256 << 20, HEAP_BYTES_A_RANK = 32 << 20, HEAP_BYTES_A_POINT_AND_RANK = 70 };
 static const double MAX_POINTS = 1e9;
 
 static const struct {
@@ -76,7 +76,7 @@ static hx_status make_system(benchmark *run)
     const int64_t first = task->n * rank / ranks;
     run->count = task->n * (rank + 1) / ranks - first;
     if (rank == 0)
-        heap_warm((double)task->n * SETTINGS[task->kind].heap_bytes_a_point +
+        heap_warm(HEAP_BYTES + (double)task->n * SETTINGS[task->kind].heap_bytes_a_point +
                   ranks * ((double)task->n * HEAP_BYTES_A_POINT_AND_RANK + HEAP_BYTES_A_RANK));
     HX_TRY(HX_NEW(run->points, run->count * task->dimension));
     HX_TRY(HX_NEW(run->b, run->count * parts));
