@@ -104,7 +104,7 @@ static hx_status parse(cli_session *cli, settings *s)
          &s->trends},
         {"sphere", NULL, "the coordinates are longitude and latitude, and lengths are in km",
          cli_read_flag, &s->sphere},
-        {"fit", NULL, "estimate length, variance and nugget, starting from any that are given",
+        {"fit", NULL, "estimate length, variance and nugget; with --length, the nearest optimum",
          cli_read_flag, &s->fit},
         {"anisotropic", NULL, "fit a length for each coordinate", cli_read_flag, &s->anisotropic},
         {"predict", "NEW.csv", "predict at this table's rows", cli_read_input, (void *)&s->predict},
@@ -240,10 +240,24 @@ static hx_status run(cli_session *cli, const settings *s, const table *data, con
 static hx_status read_checked(const cli_session *cli, const settings *s, const char *path,
                               const gp_layout *layout, table *t)
 {
-    HX_TRY(cli_read_table(cli, path, &(table_request){gp_width(layout), s->columns, true}, t));
+    const table_request request = {gp_width(layout), s->columns, .allow_missing = true,
+                                   .may_be_dates = layout->axes + layout->trends};
+    HX_TRY(cli_read_table(cli, path, request, &s->points.missing, t));
     const hx_status status =
         hx_agree(cli->context, cli->is_root ? gp_check_rows(t, layout) : HX_OK);
     return status == HX_OK ? HX_OK : hx_fail(status, "%s: %s", path, hx_error_message());
+}
+
+/* Days since 1970 would pass for any other number, such as a year. */
+static hx_status check_dates_agree(const settings *s, const table *data, const table *places)
+{
+    for (int j = 0; places->is_date && j < places->columns; j++) {
+        if (data->is_date[j] != places->is_date[j])
+            return hx_fail(HX_ERROR_ARGUMENT, "column '%s' holds dates in %s, but numbers in %s",
+                           data->names[j], data->is_date[j] ? s->path : s->predict,
+                           data->is_date[j] ? s->predict : s->path);
+    }
+    return HX_OK;
 }
 
 hx_status cli_gp(cli_session *cli)
@@ -256,6 +270,8 @@ hx_status cli_gp(cli_session *cli)
     hx_status status = read_checked(cli, &s, s.path, &s.layout, &data);
     if (status == HX_OK && s.predict)
         status = read_checked(cli, &s, s.predict, &layout, &places);
+    if (status == HX_OK)
+        status = hx_agree(cli->context, check_dates_agree(&s, &data, &places));
     if (status == HX_OK)
         status = run(cli, &s, &data, s.predict ? &places : &data);
     table_free(&data);

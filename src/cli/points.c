@@ -31,6 +31,22 @@ hx_status cli_read_names(const char *text, void *target)
     return HX_OK;
 }
 
+static hx_status read_codes(const char *text, void *target)
+{
+    if (cli_read_names(text, target) != HX_OK)
+        return hx_fail(HX_ERROR_ARGUMENT, "expected up to %d codes such as -999,n.d., not '%.80s'",
+                       CLI_MAX_NAMES, text);
+    return HX_OK;
+}
+
+cli_option cli_missing_option(cli_names *codes)
+{
+    return (cli_option){"missing", "CODE[,CODE...]",
+                        "further spellings of a missing value, such as -999; with '" TABLE_NO_CODES
+                        "', a number that looks like such a code is data",
+                        read_codes, codes};
+}
+
 static hx_status read_family(const char *text, void *target)
 {
     return hx_family_from_name(text, target);
@@ -57,6 +73,7 @@ void cli_point_options(cli_points *points, cli_option options[CLI_POINT_OPTIONS 
     const cli_option list[CLI_POINT_OPTIONS + 1] = {
         {"coords", "A,B[,C]", "the coordinates' columns, by name or by number from 1",
          cli_read_names, &points->coords},
+        cli_missing_option(&points->missing),
         {"kernel", "K", "one of those below", read_family, &kernel->family},
         {"length", "L[,L...]", "the length scale, or one for each coordinate", read_lengths,
          points},
@@ -77,11 +94,29 @@ hx_status cli_check_points(const cli_points *points)
     return HX_OK;
 }
 
-hx_status cli_read_table(const cli_session *cli, const char *path, const table_request *request,
-                         table *result)
+hx_status cli_read_table_here(const cli_session *cli, const char *path, table_request request,
+                              const cli_names *missing, table *result)
 {
-    *result = (table){.columns = request->count};
-    HX_TRY(hx_agree(cli->context, cli->is_root ? table_read(path, request, result) : HX_OK));
+    request.missing_count = missing->count;
+    request.missing = missing->items;
+    HX_TRY(table_read(path, &request, result));
+    for (int k = 0; k < result->note_count; k++)
+        cli_note(cli, "%s: %s", path, result->notes[k]);
+    for (int j = 0; j < result->columns; j++) {
+        if (result->is_date[j])
+            cli_note(cli, "%s: the dates in column '%s' are read as days since 1970-01-01", path,
+                     result->names[j]);
+    }
+    return HX_OK;
+}
+
+hx_status cli_read_table(const cli_session *cli, const char *path, table_request request,
+                         const cli_names *missing, table *result)
+{
+    *result = (table){.columns = request.count};
+    HX_TRY(hx_agree(cli->context, cli->is_root
+                                      ? cli_read_table_here(cli, path, request, missing, result)
+                                      : HX_OK));
     return hx_broadcast(cli->context, HX_INT64, 1, &result->rows, 0);
 }
 

@@ -16,22 +16,30 @@ typedef struct {
 
 hx_status cli_read_names(const char *text, void *target); /* cli_names, from a,b,c */
 
+/* --missing, for every command that reads tables. */
+cli_option cli_missing_option(cli_names *codes);
+
 typedef struct {
-    cli_names coords;
+    cli_names coords, missing;
     hx_builtin kernel; /* what is not given is zero, and the family is HX_FAMILY_COUNT */
     int length_count;
 } cli_points;
 
-/* --coords, --kernel, --length, --variance and --nugget, for cli_usage.shared_options. */
-enum { CLI_POINT_OPTIONS = 5 };
+/* --coords, --missing, --kernel, --length, --variance and --nugget, for cli_usage.shared_options.
+ */
+enum { CLI_POINT_OPTIONS = 6 };
 void cli_point_options(cli_points *points, cli_option options[CLI_POINT_OPTIONS + 1]);
 
 /* Local. Whether there are coordinates, and one length or one for each. */
 hx_status cli_check_points(const cli_points *points);
 
+/* Local. Reads the table, with these further spellings of a missing value, and prints its notes. */
+hx_status cli_read_table_here(const cli_session *cli, const char *path, table_request request,
+                              const cli_names *missing, table *result);
+
 /* Collective. The root reads the table. The others get an empty one, with the same counts. */
-hx_status cli_read_table(const cli_session *cli, const char *path, const table_request *request,
-                         table *result);
+hx_status cli_read_table(const cli_session *cli, const char *path, table_request request,
+                         const cli_names *missing, table *result);
 
 /* Local. If two rows of the root's table coincide in their first `dimension` values, and the matrix
  * failed for want of a nugget, puts their lines in the message. Rows with gaps are ignored. */

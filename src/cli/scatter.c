@@ -83,6 +83,7 @@ static hx_status parse(cli_session *cli, scatter_job *job)
          cli_read_input, &job->points_path},
         {"coords", "A,B,C", "the tables' columns, by name or number (default x,y,z)",
          cli_read_names, &job->coords},
+        cli_missing_option(&job->missing),
         {0}};
     HX_TRY(cli_parse(cli, &(cli_usage){.doc = DOC,
                                        .options = options,
@@ -105,9 +106,11 @@ static hx_status parse(cli_session *cli, scatter_job *job)
     return HX_OK;
 }
 
-static hx_status read_triples(const scatter_job *job, const char *path, table *result)
+static hx_status read_triples(const cli_session *cli, const scatter_job *job, const char *path,
+                              table *result)
 {
-    HX_TRY(table_read(path, &(table_request){.count = 3, .columns = job->coords.items}, result));
+    const table_request request = {.count = 3, .columns = job->coords.items};
+    HX_TRY(cli_read_table_here(cli, path, request, &job->missing, result));
     for (int64_t i = 0; i < 3 * result->rows; i++)
         if (fabs(result->values[i]) > MESH_MAX_COORDINATE)
             return hx_fail(HX_ERROR_ARGUMENT, "%s, line %" PRId64 ": %g is past the limit of %g",
@@ -115,10 +118,10 @@ static hx_status read_triples(const scatter_job *job, const char *path, table *r
     return HX_OK;
 }
 
-static hx_status read_directions(scatter_job *job)
+static hx_status read_directions(const cli_session *cli, scatter_job *job)
 {
     table rows = {0};
-    hx_status status = read_triples(job, job->directions_path, &rows);
+    hx_status status = read_triples(cli, job, job->directions_path, &rows);
     if (status == HX_OK)
         status = check_room(job, rows.rows);
     for (int64_t i = 0; i < rows.rows && status == HX_OK; i++)
@@ -182,11 +185,11 @@ static hx_status check_damping(const scatter_job *job)
 static hx_status read_inputs(const cli_session *cli, scatter_job *job)
 {
     if (job->directions_path)
-        HX_TRY(read_directions(job));
+        HX_TRY(read_directions(cli, job));
     if (!job->count)
         job->directions[job->count++] = (vec3){0, 0, 1};
     if (job->points_path)
-        HX_TRY(read_triples(job, job->points_path, &job->points));
+        HX_TRY(read_triples(cli, job, job->points_path, &job->points));
     HX_TRY(surface_read(cli, job->path, MESH_BY_BODY, job->refinements, &job->surface));
     HX_TRY(check_damping(job));
     HX_TRY(resolve_wavelength(cli, job));

@@ -12,7 +12,7 @@ enum { SCATTER_MAX_DIRECTIONS = 4096 };
 
 typedef struct {
     const char *path, *directions_path, *points_path, *pattern_path, *plot_path;
-    cli_names coords;
+    cli_names coords, missing;
     int64_t refinements, angles;
     double wavenumber[2], edges_per_wavelength;
     vec3 toward; /* the pattern's plane holds it; zero to have it chosen */

@@ -116,9 +116,10 @@ hx_status cli_solve(cli_session *cli)
     const char *columns[3 + CLI_MAX_NAMES];
     memcpy(columns, s.points.coords.items, dimension * sizeof *columns);
     memcpy(columns + dimension, s.rhs.items, s.rhs.count * sizeof *columns);
-    const table_request request = {.count = dimension + s.rhs.count, .columns = columns};
+    const table_request request = {
+        .count = dimension + s.rhs.count, .columns = columns, .may_be_dates = dimension};
     table t;
-    hx_status status = cli_read_table(cli, s.path, &request, &t);
+    hx_status status = cli_read_table(cli, s.path, request, &s.points.missing, &t);
     if (status == HX_OK)
         status = solve_table(cli, &t, &s.system);
     status = cli_blame_duplicates(status, &s.points.kernel, &t, dimension);

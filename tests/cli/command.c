@@ -78,7 +78,7 @@ const table *command_read(const char *path, int count, const char *const *column
 {
     table_free(&latest_table);
     const hx_status status =
-        table_read(path, &(table_request){count, columns, true}, &latest_table);
+        table_read(path, &(table_request){count, columns, .allow_missing = true}, &latest_table);
     ck_assert_msg(status == HX_OK, "%s", hx_error_message());
     return &latest_table;
 }

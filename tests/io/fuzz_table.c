@@ -20,10 +20,11 @@ static void check_table(const table *t, bool allow_missing)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    const table_request requests[] = {{2, (const char *const[]){"x", "y"}, false},
-                                      {2, (const char *const[]){"1", "3"}, true},
-                                      {2, (const char *const[]){"é", "1"}, true},
-                                      {1, (const char *const[]){"1"}, false}};
+    const table_request requests[] = {{2, (const char *const[]){"x", "y"}, .allow_missing = false},
+                                      {2, (const char *const[]){"1", "3"}, true, 2,
+                                       (const char *const[]){"-999", "x"}, .may_be_dates = 1},
+                                      {2, (const char *const[]){"é", "1"}, .allow_missing = true},
+                                      {1, (const char *const[]){"1"}, .allow_missing = false}};
     if (size < 2)
         return 0;
     const table_request *request = &requests[bytes[0] % (sizeof requests / sizeof *requests)];

@@ -5,19 +5,29 @@
 #include "io/table.h"
 #include "io/table/records.h"
 
+/* Commas come after the separators that allow decimal commas. */
+#define LAYOUT_SEPARATORS "\t;, "
+
 typedef struct {
     char separator;
-    int64_t first_line; /* of the data */
-    int width;          /* of the header, or else of the first row */
-    int places[TABLE_MAX_COLUMNS];
+    int64_t first_line;                   /* of the data */
+    int width;                            /* of the header, or else of the first row */
+    int count, places[TABLE_MAX_COLUMNS]; /* of the wanted columns */
+    bool has_header;
+    bool ends_in_number; /* so that text after the last column cannot have shifted out of it */
 } table_layout;
 
-/* `head` is the start of the text, or all of it. Fills `names` with new strings, which the caller
- * frees even after a failure. */
-hx_status layout_find(const char *head, size_t size, bool is_whole, const table_request *request,
-                      table_layout *layout, char **names);
+/* Fills the result's names with new strings, which the caller frees even after a failure, and may
+ * add notes to it. */
+hx_status layout_find(const table_head *head, const table_request *request, table_layout *layout,
+                      table *result);
 
-/* Whether a record among the data is a remark after a #, and not a row that starts with one. */
-bool layout_is_comment(const table_layout *layout, const record *r);
+static inline bool layout_wants(const table_layout *layout, int place)
+{
+    int j = 0;
+    while (j < layout->count && layout->places[j] != place)
+        j++;
+    return j < layout->count;
+}
 
 #endif

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "io/table/date.h"
+
 #define DIGITS "0123456789"
 #define MINUS_SIGN "\u2212"
 
@@ -70,9 +72,23 @@ numeral numeral_parse(const char *text)
     char mark = '\0';
     char *end = NULL;
     const double value = respell(text, plain, &mark) ? strtod(plain, &end) : NAN;
-    if (!end || *end)
-        return (numeral){.kind = kind_of_word(text), .value = NAN};
+    if (!end || *end) {
+        numeral date = {.kind = NUMERAL_DATE};
+        return date_parse(text, &date.value, &date.has_zone)
+                   ? date
+                   : (numeral){.kind = kind_of_word(text), .value = NAN};
+    }
     if (!isfinite(value))
         return (numeral){.kind = NUMERAL_INFINITE, .value = NAN};
-    return (numeral){NUMERAL_NUMBER, value, mark, may_be_grouped(plain)};
+    return (numeral){NUMERAL_NUMBER, value, mark, may_be_grouped(plain), false};
+}
+
+bool numeral_is_value(const char *text)
+{
+    return !isnan(numeral_parse(text).value);
+}
+
+bool numeral_starts_as_number(const char *text)
+{
+    return strspn(text + strspn(text, "<>~=+-. "), DIGITS) > 0;
 }

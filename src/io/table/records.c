@@ -2,12 +2,13 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 
-enum { PARSER_BLOCK = 1 << 16 };
+enum { PARSER_BLOCK = 1 << 16, SCAN_BLOCK = 1 << 12 };
 
 static bool is_blank(char c)
 {
@@ -54,7 +55,8 @@ static void on_record(int terminator, void *scanner)
     (void)terminator;
     record_scanner *s = scanner;
     if (s->status == HX_OK && s->has_content)
-        s->status = s->handle(s->data, &(record){s->first_line, s->count, s->text, s->starts});
+        s->status = s->handle(
+            s->data, &(record){s->first_line, s->count, s->text, s->starts, s->starts_quoted});
     s->count = s->length = 0;
     s->bytes = 0;
     s->has_content = false;
@@ -72,8 +74,10 @@ hx_status records_open(record_scanner *scanner, char separator, record_handler h
 /* The bytes hold a line end only as their last, so that the line of every record is known. */
 static hx_status feed_line(record_scanner *s, const char *bytes, size_t count)
 {
-    if (s->bytes == 0)
+    if (s->bytes == 0) {
         s->first_line = s->line;
+        s->starts_quoted = *bytes == '"';
+    }
     s->bytes += (int64_t)count;
     if (s->bytes > RECORD_MAX_BYTES)
         return hx_fail(HX_ERROR_ARGUMENT,
@@ -113,4 +117,26 @@ void records_close(record_scanner *scanner)
     csv_free(&scanner->parser);
     free(scanner->starts);
     free(scanner->text);
+}
+
+hx_status records_scan(const table_head *head, char separator, record_handler handle, void *data,
+                       const bool *is_over)
+{
+    record_scanner scanner;
+    hx_status status = records_open(&scanner, separator, handle, data);
+    for (size_t at = 0; at < head->size && status == HX_OK && !*is_over; at += SCAN_BLOCK)
+        status = records_feed(&scanner, head->bytes + at,
+                              (size_t)hx_min(SCAN_BLOCK, (int64_t)(head->size - at)));
+    if (status == HX_OK && head->is_whole && !*is_over)
+        status = records_finish(&scanner);
+    records_close(&scanner);
+    return status;
+}
+
+void record_join(const record *r, const char *between, char *text, int size)
+{
+    *text = '\0';
+    for (int i = 0, length = 0; i < r->count && length < size; i++)
+        length +=
+            snprintf(text + length, size - length, "%s%s", i ? between : "", record_field(r, i));
 }
