@@ -170,9 +170,9 @@ static void report_model(const settings *s, const gp_model *model, const table *
     cli_set(cli, "mean", cli_number(gp_intercept(model)));
     cli_set(cli, "trend", trend);
     cli_set(cli, "logdet", cli_number(model->logdet));
-    cli_set(cli, "log_likelihood", cli_number(s->value ? gp_log_likelihood(model, 1) : NAN));
+    cli_set(cli, "log_likelihood", cli_number(s->value ? gp_log_likelihood(model) : NAN));
     if (s->value)
-        cli_print(cli, "log-likelihood %.12g\n", gp_log_likelihood(model, 1));
+        cli_print(cli, "log-likelihood %.12g\n", gp_log_likelihood(model));
 }
 
 static hx_status write_outputs(const settings *s, gp_model *model, const table *data,

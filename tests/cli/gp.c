@@ -212,6 +212,69 @@ START_TEST(a_fit_with_a_noise_column_is_a_maximum)
 }
 END_TEST
 
+/* A rise, a season and noise. The likelihood has a hill at a long length, where the season is
+ * noise, and a far higher one at a short length. */
+static const struct {
+    int rows, a_year;
+    double season;
+    const char *options, *long_start, *short_start;
+} series[] = {
+    {600, 12, 3, "", "--length 50", "--length 2 --nugget 0.1"},
+    {600, 12, 3, "--kernel gaussian --trend t", "--length 50", "--length 0.3 --nugget 0.1"},
+    {360, 12, 3, "--kernel matern52 --noise noise", "--length 50", "--length 1 --nugget 0.01"},
+    /* The season is too faint for a few neighbors to see. */
+    {2000, 100, 0.12, "--kernel gaussian --trend t", "--length 50", "--length 0.3 --nugget 0.1"},
+};
+
+START_TEST(a_default_fit_finds_the_highest_hill)
+{
+    FILE *file = fopen("series.csv", "w");
+    ck_assert_ptr_nonnull(file);
+    (void)fputs("t,y,noise\n", file);
+    for (int i = 0; i < series[_i].rows; i++) {
+        const double t = (double)i / series[_i].a_year;
+        const double rise = 0.8 * t + 0.004 * series[_i].season * t * t;
+        (void)fprintf(file, "%.5f,%.5f,%.5f\n", 1960 + t,
+                      315 + rise + series[_i].season * sin(2 * M_PI * t) + 0.5 * draw(i, 0),
+                      noise(i));
+    }
+    ck_assert_int_eq(fclose(file), 0);
+    const char *starts[] = {series[_i].long_start, series[_i].short_start, ""};
+    double heights[3];
+    for (int k = 0; k < 3; k++)
+        heights[k] =
+            command_number(command_succeeds(k == 2 && _i == 0 ? 2 : 1,
+                                            "gp series.csv --coords t --value y --fit %s %s",
+                                            series[_i].options, starts[k]),
+                           "log_likelihood");
+    ck_assert_double_gt(heights[1], heights[0] + 10);
+    ck_assert_double_eq_tol(heights[2], heights[1], 0.01);
+}
+END_TEST
+
+START_TEST(dates_and_codes_give_the_clean_result)
+{
+    const char *options = "--coords t --value v --length 30 --nugget 0.1 --output out.csv";
+    command_write_file("clean.csv", "t,v\n19723,1\n19754,3\n19783,2\n");
+    command_write_file("dated.csv",
+                       "t,v\n2024-01-01,1\n2024-01-15,-999\n2024-02-01,3\n2024-03-01,2\n");
+    const double clean =
+        command_number(command_succeeds(1, "gp clean.csv %s", options), "log_likelihood");
+    const json_t *dated = command_succeeds(2, "gp dated.csv --missing -999 %s", options);
+    ck_assert(command_number(dated, "log_likelihood") == clean);
+    ck_assert(command_number(dated, "rows_skipped") == 1);
+    command_shell("grep -q 'days since 1970' stderr");
+    command_fails(1, "gp dated.csv --coords t --value v --fit", 2, "--missing -999");
+    command_fails(2,
+                  "gp dated.csv --coords t --value v --missing -999 --fit --predict clean.csv "
+                  "--output out.csv",
+                  2, "holds dates in dated.csv");
+    command_fails(1,
+                  "solve dated.csv --coords t --rhs v --kernel gaussian --length 1 --missing -999",
+                  2, "line 3, column 'v': '-999' is a missing value");
+}
+END_TEST
+
 #define GP "gp small.csv --coords x,y --value v "
 
 static const struct {
@@ -240,6 +303,9 @@ int main(void)
     tcase_add_loop_test(tests, regression_matches_dense_algebra, 0, sizeof models / sizeof *models);
     tcase_add_test(tests, a_fit_recovers_a_sampled_field);
     tcase_add_test(tests, a_fit_with_a_noise_column_is_a_maximum);
+    tcase_add_loop_test(tests, a_default_fit_finds_the_highest_hill, 0,
+                        sizeof series / sizeof *series);
+    tcase_add_test(tests, dates_and_codes_give_the_clean_result);
     tcase_add_loop_test(tests, a_failure_is_one_message_and_its_status, 0,
                         sizeof failures / sizeof *failures);
     return command_run_tests("cli", tests);

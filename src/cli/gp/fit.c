@@ -1,179 +1,122 @@
-/* NLopt's BOBYQA searches over logarithms: of the lengths, of nugget / variance, and of the
- * variance. Without a noise column the last only scales A, and its best value is misfit / n.
- * The root runs the search, and tells the other ranks what to evaluate. */
+/* Climbs the exact likelihood from the best of the starts, and from any other that may be on a
+ * higher hill. The root runs the search, and tells the other ranks what to evaluate. */
 #include "cli/gp/fit.h"
 
 #include <math.h>
-#include <nlopt.h>
+#include <stdlib.h>
 
-enum { MAX_VARIABLES = 5, MAX_EVALUATIONS = 600, MAX_DOUBLINGS = 4 };
+#include "cli/gp/starts.h"
 
-/* Lengths are relative to the data's extent, and the variance to the data's own. */
-typedef struct {
-    double least, start, most;
-} span;
-static const span LENGTH = {1e-6, 0.1, 1e2};
-/* Rounding leaves a residual of about epsilon sqrt(n) / nugget, so the least grows as sqrt(n). */
-static const span NUGGET = {2e-9, 0.1, 1e4};
-static const span VARIANCE = {1e-6, 1, 1e6};
-static const double FIRST_STEP = 1;
-static const double LAST_STEP = 1e-3;
+enum { MAX_DOUBLINGS = 4 };
+
+/* From a guess; from a start that the estimate gave; and to see how high a rival's hill is. */
+static const gp_steps WIDE = {1, 1e-3}, FINE = {0.2, 1e-3}, ROUGH = {0.5, 0.05};
+/* What a start may lie below the top of its hill, in all and for each row. */
+static const double SHORTFALL = 3, SHORTFALL_A_ROW = 0.03;
 
 typedef struct {
     gp_model *model;
-    hx_builtin guess;
-    int lengths, count;
-    double x[MAX_VARIABLES], lower[MAX_VARIABLES], upper[MAX_VARIABLES];
-    nlopt_opt optimizer;
-    hx_status status; /* of a failure that ends the search */
+    gp_space space;
+    hx_status failure; /* of the latest point that was out of reach */
     int evaluations;
-    double best, worst, best_x[MAX_VARIABLES], best_scale;
+    gp_point best;
 } search;
 
-static hx_builtin parameters_at(const search *s, const double *x, double scale)
-{
-    hx_builtin p = s->guess;
-    p.length = exp(x[0]);
-    for (int axis = 0; axis < 3; axis++)
-        p.lengths[axis] = s->lengths > 1 && axis < s->lengths ? exp(x[axis]) : 0;
-    p.variance = p.point_noise ? exp(x[s->lengths + 1]) : scale;
-    p.nugget = p.variance * exp(x[s->lengths]);
-    return p;
-}
-
-/* Collective. The log-likelihood, or NaN where the matrix is out of double precision's reach. */
-static double evaluate(search *s, const double *x)
+/* Collective. */
+static hx_status score(search *s, gp_point *point)
 {
     gp_model *model = s->model;
-    const hx_builtin parameters = parameters_at(s, x, 1);
+    const hx_builtin parameters = gp_parameters_at(&s->space, point->x, 1);
     const hx_status status = gp_condition(model, &parameters);
-    const bool is_out_of_reach =
-        status == HX_ERROR_SINGULAR || status == HX_ERROR_INDEFINITE || status == HX_ERROR_ACCURACY;
-    if (status != HX_OK) {
-        s->status = is_out_of_reach && s->evaluations > 0 ? HX_OK : status;
-        return NAN;
+    point->value = -INFINITY;
+    if (status == HX_ERROR_SINGULAR || status == HX_ERROR_INDEFINITE ||
+        status == HX_ERROR_ACCURACY) {
+        s->failure = status;
+        return HX_OK;
     }
-    const double scale = parameters.point_noise ? 1 : model->misfit / (double)model->sites->total;
-    const double value = gp_log_likelihood(model, scale);
-    if (s->evaluations++ == 0)
-        s->worst = value;
-    s->worst = fmin(s->worst, value);
-    if (value > s->best) {
-        s->best = value;
-        s->best_scale = scale;
-        for (int i = 0; i < s->count; i++)
-            s->best_x[i] = x[i];
-    }
-    return value;
+    HX_TRY(status);
+    s->evaluations++;
+    gp_point_score(&s->space, model->sites->total, model->logdet, model->misfit, point);
+    s->best = point->value > s->best.value ? *point : s->best;
+    return HX_OK;
 }
 
 /* Collective. Passes the root's point on; NaN in its first place ends the search. */
-static bool share_point(search *s, double *x)
+static hx_status share(const search *s, gp_point *point)
 {
-    const hx_status status = hx_broadcast(s->model->cli->context, HX_DOUBLE, s->count, x, 0);
-    s->status = s->status == HX_OK ? status : s->status;
-    return status == HX_OK && !isnan(x[0]);
+    return hx_broadcast(s->model->cli->context, HX_DOUBLE, s->space.count, point->x, 0);
 }
 
-static double objective(unsigned count, const double *x, double *gradient, void *data)
+static hx_status evaluate(void *data, gp_point *point)
 {
-    (void)gradient;
-    search *s = data;
-    double point[MAX_VARIABLES] = {0};
-    for (unsigned i = 0; i < count; i++)
-        point[i] = x[i];
-    const double value = !isnan(point[0]) && share_point(s, point) ? evaluate(s, point) : NAN;
-    if (s->status != HX_OK)
-        nlopt_force_stop(s->optimizer);
-    /* The optimizer's quadratic model needs a finite value, and one that is not far off. */
-    return isfinite(value) ? value : s->worst - 1;
+    HX_TRY(share(data, point));
+    return score(data, point);
 }
 
-static hx_status lead(search *s)
+static hx_status climb(search *s, gp_steps steps, gp_point point)
 {
-    nlopt_result result = NLOPT_OUT_OF_MEMORY;
-    s->optimizer = nlopt_create(NLOPT_LN_BOBYQA, s->count);
-    if (s->optimizer && nlopt_set_max_objective(s->optimizer, objective, s) > 0 &&
-        nlopt_set_lower_bounds(s->optimizer, s->lower) > 0 &&
-        nlopt_set_upper_bounds(s->optimizer, s->upper) > 0 &&
-        nlopt_set_initial_step1(s->optimizer, FIRST_STEP) > 0 &&
-        nlopt_set_xtol_abs1(s->optimizer, LAST_STEP) > 0 &&
-        nlopt_set_maxeval(s->optimizer, MAX_EVALUATIONS) > 0) {
-        double value = 0;
-        result = nlopt_optimize(s->optimizer, s->x, &value);
-    }
-    nlopt_destroy(s->optimizer);
-    share_point(s, (double[MAX_VARIABLES]){NAN});
-    HX_TRY(s->status);
-    if (result == NLOPT_MAXEVAL_REACHED || (result < 0 && result != NLOPT_ROUNDOFF_LIMITED))
-        return hx_fail(HX_ERROR_ACCURACY, "--fit did not converge in %d evaluations (%s)",
-                       s->evaluations, nlopt_result_to_string(result));
+    return gp_climb(&s->space, (gp_objective){evaluate, s}, steps, &point);
+}
+
+static hx_status climb_from_guess(search *s)
+{
+    gp_point start = s->space.start;
+    HX_TRY(evaluate(s, &start));
+    return isfinite(start.value) ? climb(s, WIDE, start) : s->failure;
+}
+
+/* One hill is concave about its top, so that halfway there is at least halfway up. */
+static hx_status try_rival(search *s, const gp_point *rival)
+{
+    const gp_point top = s->best;
+    if (rival->value < top.value - SHORTFALL - SHORTFALL_A_ROW * (double)s->model->sites->total)
+        return HX_OK;
+    gp_point middle = gp_point_between(rival, &top, 0.5);
+    HX_TRY(evaluate(s, &middle));
+    if (middle.value < (rival->value + top.value) / 2)
+        HX_TRY(climb(s, ROUGH, *rival));
+    return s->best.value > top.value ? climb(s, FINE, s->best) : HX_OK;
+}
+
+static hx_status climb_from_starts(search *s, gp_starts *starts)
+{
+    for (int k = 0; k < starts->count; k++)
+        HX_TRY(evaluate(s, &starts->points[k]));
+    if (!isfinite(s->best.value))
+        return climb_from_guess(s);
+    qsort(starts->points, starts->count, sizeof *starts->points, gp_compare_points);
+    HX_TRY(climb(s, FINE, s->best));
+    for (int k = 1; k < starts->count; k++)
+        HX_TRY(try_rival(s, &starts->points[k]));
     return HX_OK;
 }
 
+static hx_status lead(search *s, gp_starts *starts)
+{
+    const hx_status status = climb_from_starts(s, starts);
+    const hx_status ending = share(s, &(gp_point){.x = {NAN}});
+    return status == HX_OK ? ending : status;
+}
+
+/* A failure to score is the root's too, which then ends the search. */
 static hx_status follow(search *s)
 {
-    double x[MAX_VARIABLES] = {0};
-    while (share_point(s, x))
-        evaluate(s, x);
-    return s->status;
-}
-
-static void add_variable(search *s, span relative, double unit, double guess)
-{
-    const int i = s->count++;
-    s->lower[i] = log(relative.least * unit);
-    s->upper[i] = log(relative.most * unit);
-    s->x[i] = fmin(fmax(log(guess > 0 ? guess : relative.start * unit), s->lower[i]), s->upper[i]);
-}
-
-/* Collective. The sides of the sites' bounding box. */
-static hx_status measure_sides(const gp_model *model, double sides[3])
-{
-    const hx_cloud cloud = gp_sites_cloud(model->sites, false);
-    double highs[6] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY};
-    for (int64_t k = 0; k < cloud.count * cloud.dimension; k++) {
-        double *high = highs + 2 * (k % cloud.dimension);
-        high[0] = fmax(high[0], cloud.coordinates[k]);
-        high[1] = fmax(high[1], -cloud.coordinates[k]);
+    for (gp_point point = {0};;) {
+        HX_TRY(share(s, &point));
+        if (isnan(point.x[0]))
+            return HX_OK;
+        (void)score(s, &point);
     }
-    HX_TRY(hx_allreduce(model->cli->context, HX_DOUBLE, HX_MAX, 6, highs));
-    for (int axis = 0; axis < 3; axis++)
-        sides[axis] = axis < cloud.dimension ? highs[2 * axis] + highs[2 * axis + 1] : 0;
-    return HX_OK;
-}
-
-static hx_status define_variables(search *s)
-{
-    const hx_builtin *guess = &s->guess;
-    const double spread = s->model->misfit / (double)s->model->sites->total;
-    double sides[3];
-    HX_TRY(measure_sides(s->model, sides));
-    if (s->lengths == 1)
-        sides[0] = fmax(sides[0], fmax(sides[1], sides[2]));
-    for (int axis = 0; axis < s->lengths && axis < 3; axis++) {
-        if (sides[axis] == 0)
-            return hx_fail(HX_ERROR_ARGUMENT, "--fit: no length can be fitted along a coordinate "
-                                              "that is the same in all rows");
-        add_variable(s, LENGTH, sides[axis],
-                     guess->lengths[axis] > 0 ? guess->lengths[axis] : guess->length);
-    }
-    if (!(spread > 0) || s->model->sites->total <= s->model->terms)
-        return hx_fail(HX_ERROR_ARGUMENT, "--fit: the values do not vary about their mean");
-    span nugget = NUGGET;
-    nugget.least *= sqrt((double)s->model->sites->total);
-    add_variable(s, nugget, 1, guess->nugget / (guess->variance > 0 ? guess->variance : spread));
-    if (guess->point_noise)
-        add_variable(s, VARIANCE, spread, guess->variance);
-    return HX_OK;
 }
 
 static void note_bounds(const search *s)
 {
-    for (int i = 0; i < s->count; i++) {
-        const bool is_least = s->best_x[i] < s->lower[i] + LAST_STEP;
-        const char *name = i < s->lengths ? "length" : i == s->lengths ? "nugget" : "variance";
-        if (is_least || s->best_x[i] > s->upper[i] - LAST_STEP)
+    for (int i = 0; i < s->space.count; i++) {
+        const bool is_least = s->best.x[i] < s->space.lower[i] + FINE.last;
+        const char *name = i < s->space.lengths    ? "length"
+                           : i == s->space.lengths ? "nugget"
+                                                   : "variance";
+        if (is_least || s->best.x[i] > s->space.upper[i] - FINE.last)
             cli_note(s->model->cli, "the fitted %s is the %s that the search allows", name,
                      is_least ? "least" : "greatest");
     }
@@ -184,7 +127,7 @@ static void note_bounds(const search *s)
  * checked. */
 static hx_status conclude(const search *s)
 {
-    hx_builtin fitted = parameters_at(s, s->best_x, s->best_scale);
+    hx_builtin fitted = gp_parameters_at(&s->space, s->best.x, s->best.scale);
     const double best_nugget = fitted.nugget;
     hx_status status = gp_conclude(s->model, &fitted);
     for (int i = 0; i < MAX_DOUBLINGS && status == HX_ERROR_ACCURACY; i++) {
@@ -200,10 +143,13 @@ static hx_status conclude(const search *s)
 hx_status gp_fit(gp_model *model, const hx_builtin *guess, int lengths)
 {
     const cli_session *cli = model->cli;
-    search s = {.model = model, .guess = *guess, .lengths = lengths, .best = -INFINITY};
-    HX_TRY(define_variables(&s));
-    HX_TRY(hx_agree(cli->context, cli->is_root ? lead(&s) : follow(&s)));
-    if (!isfinite(s.best))
+    search s = {.model = model, .best.value = -INFINITY};
+    gp_starts starts = {0};
+    HX_TRY(gp_space_define(model, guess, lengths, &s.space));
+    if (guess->length == 0)
+        HX_TRY(gp_find_starts(model, &s.space, &starts));
+    HX_TRY(hx_agree(cli->context, cli->is_root ? lead(&s, &starts) : follow(&s)));
+    if (!isfinite(s.best.value))
         return hx_fail(HX_ERROR_ACCURACY, "--fit found no finite likelihood");
     note_bounds(&s);
     cli_set(cli, "evaluations", json_integer(s.evaluations));

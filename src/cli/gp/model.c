@@ -199,10 +199,14 @@ hx_status gp_conclude(gp_model *model, const hx_builtin *parameters)
     return condition_to(model, parameters, tolerance);
 }
 
-double gp_log_likelihood(const gp_model *model, double scale)
+double gp_log_density(int64_t rows, double logdet, double misfit, double scale)
 {
-    const double n = (double)model->sites->total;
-    return -0.5 * (model->misfit / scale + model->logdet + n * log(2 * M_PI * scale));
+    return -0.5 * (misfit / scale + logdet + (double)rows * log(2 * M_PI * scale));
+}
+
+double gp_log_likelihood(const gp_model *model)
+{
+    return gp_log_density(model->sites->total, model->logdet, model->misfit, 1);
 }
 
 double gp_intercept(const gp_model *model)

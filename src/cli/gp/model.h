@@ -41,8 +41,11 @@ hx_status gp_condition(gp_model *model, const hx_builtin *parameters);
 /* The same for the results that are reported: more tightly, where double precision allows. */
 hx_status gp_conclude(gp_model *model, const hx_builtin *parameters);
 
-/* Local. The log-likelihood that the model would have with A times `scale`. */
-double gp_log_likelihood(const gp_model *model, double scale);
+/* Local. The log-likelihood with A times `scale`, from log det A and r^T A^-1 r. */
+double gp_log_density(int64_t rows, double logdet, double misfit, double scale);
+
+/* Local. That of the model. */
+double gp_log_likelihood(const gp_model *model);
 
 /* Local. The constant term, once the centers are taken back out of the trends. */
 double gp_intercept(const gp_model *model);
