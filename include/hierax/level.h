@@ -35,6 +35,15 @@ typedef struct {
     const int64_t *first_leaves; /* each rank's first leaf, from 0; NULL to balance the weights */
 } hx_tree;
 
+/* One rank's part of a tree: its own leaves and all cells above them, which are its subtrees and
+ * the top that joins them. It is numbered as a tree of its own, like an hx_tree. The ranks' leaves
+ * follow each other in depth-first order. */
+typedef struct {
+    int64_t cells; /* 0 on a rank without leaves */
+    const int64_t *parent;
+    int shared; /* how many cells above its first leaf are above an earlier rank's leaf too */
+} hx_local_tree;
+
 typedef struct {
     int64_t first, count;
 } hx_range;
@@ -52,6 +61,10 @@ typedef struct hx_mapping hx_mapping;
 /* Collective. Cuts the leaves into one contiguous range a rank. */
 hx_status hx_mapping_create(hx_context *context, const hx_tree *tree, hx_transport transport,
                             hx_mapping **mapping);
+/* Collective. The mapping that the whole tree would give with this cut, with the same numbers for
+ * its cells. It takes time and memory for this rank's cells, and for each rank at each level. */
+hx_status hx_mapping_create_local(hx_context *context, const hx_local_tree *tree,
+                                  hx_transport transport, hx_mapping **mapping);
 /* Collective. Also frees the mapping's communicators and buffers. */
 void hx_mapping_destroy(hx_mapping **mapping);
 

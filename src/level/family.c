@@ -4,21 +4,21 @@
 
 hx_range graph_children(const hx_graph *graph)
 {
-    return partition_children(&graph->mapping->tree,
-                              hx_mapping_cells(graph->mapping, graph->level - 1));
+    const int above = graph->level - 1;
+    const int leader = above < 0 ? -1 : graph->mapping->levels[above].leader;
+    return leader < 0 ? (hx_range){0, 0} : partition_children(&graph->mapping->tree, above, leader);
 }
 
 /* The children of a rank's own parents that later ranks own. */
 static hx_range foreign_children(const hx_mapping *mapping, int level)
 {
-    if (level < 0 || hx_mapping_role(mapping, level) != HX_OWNER)
+    if (level < 0 || level + 1 == mapping->tree.levels ||
+        hx_mapping_role(mapping, level) != HX_OWNER)
         return (hx_range){0, 0};
-    const hx_range all = partition_children(&mapping->tree, hx_mapping_cells(mapping, level));
-    const int64_t end = all.first + all.count;
-    int64_t first = end;
-    while (first > all.first && mapping->tree.owner[first - 1] != mapping->rank)
-        first--;
-    return (hx_range){first, end - first};
+    const hx_range all = partition_children(&mapping->tree, level, mapping->rank);
+    const hx_range own = partition_owned(&mapping->tree, level + 1, mapping->rank);
+    const int64_t first = own.first + own.count;
+    return (hx_range){first, all.first + all.count - first};
 }
 
 /* The other end of these routes may not see the cell, so all their links are blind. */
@@ -37,18 +37,17 @@ static hx_status route_children(hx_graph *graph)
     const partition *tree = &graph->mapping->tree;
     route_side *sides = graph->routes[ROUTE_CHILDREN].sides;
     const int64_t parent = hx_mapping_foreign_parent(graph->mapping, graph->level - 1);
-    int64_t leaving = 0;
-    while (parent >= 0 && leaving < graph->givers && tree->parent[graph->cells[leaving]] == parent)
-        leaving++;
+    const int64_t leaving = partition_leaving(tree, graph->level, tree->rank).count;
     HX_TRY(route_reserve(&sides[ROUTE_HOME], leaving));
     for (int64_t i = 0; i < leaving; i++)
-        route_append(&sides[ROUTE_HOME], (route_item){tree->owner[parent], graph->cells[i], i, i});
+        route_append(&sides[ROUTE_HOME],
+                     (route_item){partition_owner(tree, parent), graph->cells[i], i, i});
 
     const hx_range coming = foreign_children(graph->mapping, graph->level - 1);
     const int64_t first = graph_children(graph).first;
     HX_TRY(route_reserve(&sides[ROUTE_AWAY], coming.count));
     for (int64_t c = coming.first; c < coming.first + coming.count; c++)
-        route_append(&sides[ROUTE_AWAY], (route_item){tree->owner[c], c, c - first, -1});
+        route_append(&sides[ROUTE_AWAY], (route_item){partition_owner(tree, c), c, c - first, -1});
     return seal_blind(&graph->routes[ROUTE_CHILDREN]);
 }
 
@@ -61,12 +60,14 @@ static hx_status route_shares(hx_graph *graph)
     const int64_t last = graph->owned - 1;
     HX_TRY(route_reserve(&sides[ROUTE_HOME], below.count));
     for (int64_t c = below.first; c < below.first + below.count; c++)
-        route_append(&sides[ROUTE_HOME], (route_item){tree->owner[c], tree->parent[c], last, last});
+        route_append(&sides[ROUTE_HOME],
+                     (route_item){partition_owner(tree, c), graph->cells[last], last, last});
 
     const int64_t parent = hx_mapping_foreign_parent(mapping, graph->level);
     HX_TRY(route_reserve(&sides[ROUTE_AWAY], 1));
     if (parent >= 0 && hx_mapping_role(mapping, graph->level + 1) == HX_OWNER)
-        route_append(&sides[ROUTE_AWAY], (route_item){tree->owner[parent], parent, 0, -1});
+        route_append(&sides[ROUTE_AWAY],
+                     (route_item){partition_owner(tree, parent), parent, 0, -1});
     return seal_blind(&graph->routes[ROUTE_SHARES]);
 }
 

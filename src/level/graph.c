@@ -29,14 +29,13 @@ static int compare_integers(const void *left, const void *right)
 static void order_depth_first(hx_graph *graph, int64_t *start_of_leaf)
 {
     const partition *tree = &graph->mapping->tree;
-    const int64_t first_leaf = tree->rank_first[graph->mapping->rank];
-    const int64_t leaves = tree->rank_first[graph->mapping->rank + 1] - first_leaf;
+    const int64_t leaves = hx_mapping_leaves(graph->mapping, tree->rank).count;
     for (int64_t i = 0; i < graph->givers; i++)
-        start_of_leaf[tree->first_leaf[graph->cells[i]] - first_leaf + 1]++;
+        start_of_leaf[tree->own_leaves[i] + 1]++;
     for (int64_t leaf = 0; leaf < leaves; leaf++)
         start_of_leaf[leaf + 1] += start_of_leaf[leaf];
     for (int64_t i = 0; i < graph->givers; i++)
-        graph->giving_order[start_of_leaf[tree->first_leaf[graph->cells[i]] - first_leaf]++] = i;
+        graph->giving_order[start_of_leaf[tree->own_leaves[i]]++] = i;
 }
 
 static hx_status list_own_cells(hx_graph *graph)
@@ -88,7 +87,7 @@ static hx_status copy_lists(hx_graph *graph, const int64_t *offsets, const int64
             return hx_fail(HX_ERROR_ARGUMENT,
                            "neighbor %" PRId64 " is not among cells %" PRId64 " to %" PRId64, cell,
                            valid.first, valid.first + valid.count - 1);
-        *crossings += mapping->tree.owner[cell] != mapping->rank;
+        *crossings += hx_graph_local(graph, cell) < 0;
     }
     return HX_OK;
 }
@@ -104,12 +103,11 @@ static hx_status reserve_ghosts(hx_graph *graph, int64_t count)
 
 static hx_status find_ghosts(hx_graph *graph, int64_t crossings)
 {
-    const hx_mapping *mapping = graph->mapping;
     HX_TRY(reserve_ghosts(graph, crossings));
     int64_t *ghosts = graph->cells + graph->owned;
     int64_t found = 0;
     for (int64_t e = 0; found < crossings; e++)
-        if (mapping->tree.owner[graph->targets[e]] != mapping->rank)
+        if (hx_graph_local(graph, graph->targets[e]) < 0)
             ghosts[found++] = graph->targets[e];
     qsort(ghosts, (size_t)found, sizeof *ghosts, compare_integers);
     for (int64_t g = 0; g < found; g++)
@@ -121,20 +119,22 @@ static hx_status find_ghosts(hx_graph *graph, int64_t crossings)
 /* Turns the targets into local numbers, and routes the ghosts and the terms bound for them. */
 static hx_status route_outgoing(hx_graph *graph, int64_t crossings)
 {
-    const int *owner = graph->mapping->tree.owner;
+    const partition *tree = &graph->mapping->tree;
     route_side *ghosts = &graph->routes[ROUTE_GHOSTS].sides[ROUTE_AWAY];
     route_side *terms = &graph->routes[ROUTE_TERMS].sides[ROUTE_HOME];
     HX_TRY(route_reserve(ghosts, graph->ghosts));
     HX_TRY(route_reserve(terms, crossings));
     for (int64_t g = graph->owned; g < graph->owned + graph->ghosts; g++)
-        route_append(ghosts, (route_item){owner[graph->cells[g]], graph->cells[g], g, g});
+        route_append(ghosts,
+                     (route_item){partition_owner(tree, graph->cells[g]), graph->cells[g], g, g});
     for (int64_t k = 0; k < graph->givers; k++) {
         const int64_t i = graph->giving_order[k];
         for (int64_t e = graph->first_edge[i]; e < graph->first_edge[i + 1]; e++) {
             const int64_t cell = graph->targets[e];
             graph->targets[e] = hx_graph_local(graph, cell);
             if (graph->targets[e] >= graph->owned)
-                route_append(terms, (route_item){owner[cell], term_key(terms->item_count), e, i});
+                route_append(terms, (route_item){partition_owner(tree, cell),
+                                                 term_key(terms->item_count), e, i});
         }
     }
     HX_TRY(route_seal(ghosts));
@@ -310,7 +310,7 @@ int64_t hx_graph_global(const hx_graph *graph, int64_t local)
 
 static int64_t find(const int64_t *cells, int64_t first, int64_t count, int64_t cell)
 {
-    const int64_t at = partition_search(cells + first, count, cell);
+    const int64_t at = search_sorted(cells + first, count, cell);
     return at < count && cells[first + at] == cell ? first + at : -1;
 }
 

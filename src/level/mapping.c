@@ -30,45 +30,40 @@ hx_status mapping_agree(hx_context *context, hx_status status, int64_t digest, c
     return HX_OK;
 }
 
-static hx_status map_level(hx_mapping *mapping, int level)
+static void map_level(hx_mapping *mapping, int level)
 {
     const partition *tree = &mapping->tree;
     mapping_level *at = mapping_at(mapping, level);
-    HX_TRY(HX_NEW(at->leaders, tree->ranks));
-    if (level == HX_ALL_LEVELS)
-        for (int r = 0; r < tree->ranks; r++)
-            at->leaders[r] = tree->rank_first[r] < tree->rank_first[r + 1] ? r : -1;
-    else
-        partition_leaders(tree, level, at->leaders);
-    for (int r = 0; r < tree->ranks; r++)
-        at->replicated |= at->leaders[r] >= 0 && at->leaders[r] != r;
-    const int leader = at->leaders[mapping->rank];
-    if (leader < 0) {
-        at->role = HX_IDLE;
-        return HX_OK;
+    for (int r = 0; r < tree->ranks && !at->replicated; r++) {
+        const int leader = partition_leader(tree, level, r);
+        at->replicated = leader >= 0 && leader != r;
     }
-    at->role = leader == mapping->rank ? HX_OWNER : HX_REPLICA;
-    if (level != HX_ALL_LEVELS)
-        at->cells = partition_owned(tree, level, leader);
+    at->leader = partition_leader(tree, level, mapping->rank);
+    at->role = at->leader < 0 ? HX_IDLE : at->leader == mapping->rank ? HX_OWNER : HX_REPLICA;
+    if (at->leader >= 0 && level != HX_ALL_LEVELS)
+        at->cells = partition_owned(tree, level, at->leader);
+}
+
+static hx_status map_levels(hx_mapping *mapping)
+{
+    HX_TRY(HX_NEW(mapping->levels, mapping->tree.levels + 1));
+    for (int level = HX_ALL_LEVELS; level < mapping->tree.levels; level++)
+        map_level(mapping, level);
     return HX_OK;
 }
 
-static hx_status map_tree(hx_context *context, const hx_tree *tree, hx_transport transport,
-                          hx_mapping **made)
+static hx_status new_mapping(hx_context *context, hx_transport transport, hx_mapping **made)
 {
+    HX_TRY(comm_check_result(made));
     if (transport < HX_TRANSPORT_AUTO || transport > HX_TRANSPORT_COLLECTIVE)
         return hx_fail(HX_ERROR_ARGUMENT, "there is no transport %d", (int)transport);
     HX_TRY(HX_NEW(*made, 1));
-    hx_mapping *mapping = *made;
-    *mapping = (hx_mapping){.context = context,
-                            .comm = MPI_COMM_NULL,
-                            .rank = hx_context_rank(context),
-                            .transport = transport,
-                            .node.comm = MPI_COMM_NULL};
-    HX_TRY(partition_init(&mapping->tree, tree, hx_context_size(context)));
-    HX_TRY(HX_NEW(mapping->levels, mapping->tree.levels + 1));
-    for (int level = HX_ALL_LEVELS; level < mapping->tree.levels; level++)
-        HX_TRY(map_level(mapping, level));
+    **made = (hx_mapping){.context = context,
+                          .comm = MPI_COMM_NULL,
+                          .rank = context->rank,
+                          .transport = transport,
+                          .tree = {.rank = context->rank, .ranks = context->size},
+                          .node.comm = MPI_COMM_NULL};
     return HX_OK;
 }
 
@@ -88,14 +83,12 @@ static hx_status connect(hx_mapping *mapping)
     return node_open(&mapping->node, context, mapping->transport == HX_TRANSPORT_SHARED);
 }
 
-hx_status hx_mapping_create(hx_context *context, const hx_tree *tree, hx_transport transport,
-                            hx_mapping **mapping)
+/* Collective. Takes the status and the digest of a mapping that has its partition. */
+static hx_status complete(hx_context *context, hx_status status, int64_t digest,
+                          hx_mapping **mapping)
 {
-    *mapping = NULL;
-    HX_TRY(comm_require(context));
-    const hx_status mapped = map_tree(context, tree, transport, mapping);
-    const int64_t digest = mapped == HX_OK ? partition_digest(&(*mapping)->tree, transport) : 0;
-    hx_status status = mapping_agree(context, mapped, digest, "the tree, its cut or the transport");
+    const hx_status mapped = status == HX_OK ? map_levels(*mapping) : status;
+    status = mapping_agree(context, mapped, digest, "the tree, its cut or the transport");
     if (mapped == HX_OK && status == HX_OK)
         status = connect(*mapping);
     if (status != HX_OK)
@@ -103,17 +96,43 @@ hx_status hx_mapping_create(hx_context *context, const hx_tree *tree, hx_transpo
     return status;
 }
 
+hx_status hx_mapping_create(hx_context *context, const hx_tree *tree, hx_transport transport,
+                            hx_mapping **mapping)
+{
+    if (mapping)
+        *mapping = NULL;
+    HX_TRY(comm_require(context));
+    int64_t digest = transport;
+    hx_status status = new_mapping(context, transport, mapping);
+    if (status == HX_OK)
+        status = partition_whole_tree(&(*mapping)->tree, tree, &digest);
+    return complete(context, status, digest, mapping);
+}
+
+hx_status hx_mapping_create_local(hx_context *context, const hx_local_tree *tree,
+                                  hx_transport transport, hx_mapping **mapping)
+{
+    if (mapping)
+        *mapping = NULL;
+    HX_TRY(comm_require(context));
+    const hx_status made = new_mapping(context, transport, mapping);
+    const hx_status status =
+        partition_local_trees(made == HX_OK ? &(*mapping)->tree : NULL, context, made, tree);
+    if (made == HX_OK && status == HX_OK)
+        return complete(context, status, transport, mapping);
+    hx_mapping_destroy(mapping);
+    return status;
+}
+
 void hx_mapping_destroy(hx_mapping **mapping)
 {
-    hx_mapping *old = *mapping;
+    hx_mapping *old = mapping ? *mapping : NULL;
     if (!old)
         return;
     node_close(&old->node);
-    for (int l = 0; old->levels && l <= old->tree.levels; l++) {
+    for (int l = 0; old->levels && l <= old->tree.levels; l++)
         for (int kind = 0; kind < MAPPING_GROUP_KINDS; kind++)
             group_set_free(&old->levels[l].groups[kind]);
-        free(old->levels[l].leaders);
-    }
     free(old->levels);
     group_cache_free(&old->cache);
     partition_free(&old->tree);
@@ -173,7 +192,7 @@ hx_range hx_mapping_leaves(const hx_mapping *mapping, int rank)
 
 int hx_mapping_owner(const hx_mapping *mapping, int64_t cell)
 {
-    return cell >= 0 && cell < mapping->tree.cells ? mapping->tree.owner[cell] : -1;
+    return cell >= 0 && cell < mapping->tree.cells ? partition_owner(&mapping->tree, cell) : -1;
 }
 
 hx_range hx_mapping_team(const hx_mapping *mapping, int64_t cell)
@@ -181,20 +200,17 @@ hx_range hx_mapping_team(const hx_mapping *mapping, int64_t cell)
     const int owner = hx_mapping_owner(mapping, cell);
     if (owner < 0)
         return (hx_range){0, 0};
-    const int *leaders = mapping->levels[partition_level_of(&mapping->tree, cell)].leaders;
-    int end = owner + 1;
-    while (end < mapping->tree.ranks && leaders[end] == owner)
-        end++;
-    return (hx_range){owner, end - owner};
+    return partition_team(&mapping->tree, partition_level_of(&mapping->tree, cell), owner);
 }
 
 int64_t hx_mapping_foreign_parent(const hx_mapping *mapping, int level)
 {
-    const hx_range below = hx_mapping_cells(mapping, level + 1);
-    if (level < 0 || below.count == 0)
+    if (level < 0 || level >= hx_mapping_levels(mapping) - 1)
         return -1;
-    const int64_t parent = mapping->tree.parent[below.first];
-    return mapping->tree.owner[parent] != mapping->tree.owner[below.first] ? parent : -1;
+    const int leader = mapping->levels[level + 1].leader;
+    if (leader < 0 || partition_leaving(&mapping->tree, level + 1, leader).count == 0)
+        return -1;
+    return partition_owned(&mapping->tree, level, leader).first - 1;
 }
 
 hx_traffic hx_mapping_traffic(const hx_mapping *mapping, int level)

@@ -10,7 +10,7 @@ enum { MAPPING_GROUP_KINDS = HX_GROUP_DUPLICATE + 1 };
 typedef struct {
     hx_role role;
     hx_range cells;  /* in this rank's view */
-    int *leaders;    /* for each rank, the owner whose view it has, or -1 */
+    int leader;      /* the owner whose view this rank has, or -1 */
     bool replicated; /* some rank is a replica */
     group_set groups[MAPPING_GROUP_KINDS];
     hx_traffic traffic;

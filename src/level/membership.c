@@ -30,10 +30,9 @@ static void add_member(group_table *table, int rank)
 static void list_merge_groups(const partition *tree, int level, group_table *table)
 {
     for (int r = 0; level != HX_ALL_LEVELS && level + 1 < tree->levels && r < tree->ranks; r++) {
-        const hx_range below = partition_owned(tree, level + 1, r);
-        const int root = below.count > 0 ? tree->owner[tree->parent[below.first]] : r;
-        if (root == r)
+        if (partition_leaving(tree, level + 1, r).count == 0)
             continue;
+        const int root = partition_owner(tree, partition_owned(tree, level, r).first - 1);
         if (!table->open || table->open[GROUP_ROOT] != root) {
             open_group(table, root);
             add_member(table, root);
@@ -42,10 +41,10 @@ static void list_merge_groups(const partition *tree, int level, group_table *tab
     }
 }
 
-static void list_owners(const int *leaders, int ranks, group_table *table)
+static void list_owners(const partition *tree, int level, group_table *table)
 {
-    for (int r = 0; r < ranks; r++) {
-        if (leaders[r] != r)
+    for (int r = 0; r < tree->ranks; r++) {
+        if (partition_leader(tree, level, r) != r)
             continue;
         if (!table->open)
             open_group(table, r);
@@ -53,13 +52,14 @@ static void list_owners(const int *leaders, int ranks, group_table *table)
     }
 }
 
-static void list_duplicate_groups(const int *leaders, int ranks, group_table *table)
+static void list_duplicate_groups(const partition *tree, int level, group_table *table)
 {
-    for (int r = 0; r + 1 < ranks; r++) {
-        if (leaders[r + 1] != r)
+    for (int r = 0; r + 1 < tree->ranks; r++) {
+        if (partition_leader(tree, level, r + 1) != r)
             continue;
+        const hx_range team = partition_team(tree, level, r);
         open_group(table, r);
-        for (int member = r; member < ranks && leaders[member] == r; member++)
+        for (int member = r; member < r + team.count; member++)
             add_member(table, member);
     }
 }
@@ -76,9 +76,9 @@ static hx_status build_level_groups(hx_mapping *mapping, int level, hx_group_kin
         if (kind == HX_GROUP_MERGE)
             list_merge_groups(&mapping->tree, level, &table);
         else if (kind == HX_GROUP_ALLREDUCE)
-            list_owners(at->leaders, ranks, &table);
+            list_owners(&mapping->tree, level, &table);
         else
-            list_duplicate_groups(at->leaders, ranks, &table);
+            list_duplicate_groups(&mapping->tree, level, &table);
         status = group_set_build(mapping->context, &mapping->cache, table.entries, table.length,
                                  &at->groups[kind]);
     }

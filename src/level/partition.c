@@ -1,205 +1,138 @@
 #include "level/partition.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "comm/vote.h"
 
-int64_t partition_search(const int64_t *sorted, int64_t count, int64_t value)
+static int64_t entry(const partition *part, int level, int rank)
 {
-    int64_t low = 0;
-    while (low < count) {
-        const int64_t middle = low + (count - low) / 2;
-        if (sorted[middle] < value)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return (int64_t)level * part->ranks + rank;
 }
 
-static hx_status check_parents(const hx_tree *tree)
+hx_status partition_allocate(partition *part, int levels)
 {
-    if (!tree || !tree->parent || tree->cells < 1 || tree->parent[0] != -1)
-        return hx_fail(HX_ERROR_ARGUMENT, "a tree needs a root, cell 0, whose parent is -1");
-    for (int64_t c = 1; c < tree->cells; c++)
-        if (tree->parent[c] < hx_max(tree->parent[c - 1], 0) || tree->parent[c] >= c)
-            return hx_fail(HX_ERROR_ARGUMENT,
-                           "cell %" PRId64 " has parent %" PRId64
-                           ": cells must be numbered level by level, in the order of their parents",
-                           c, tree->parent[c]);
-    return HX_OK;
+    part->levels = levels;
+    HX_TRY(HX_NEW(part->level_first, levels + 1));
+    HX_TRY(HX_NEW(part->rank_first, part->ranks + 1));
+    HX_TRY(HX_NEW(part->shared, part->ranks));
+    HX_TRY(HX_NEW(part->first, entry(part, levels, 0) + 1));
+    return HX_NEW(part->leaving, entry(part, levels, 0));
 }
 
-static hx_status find_levels(partition *part)
+/* Until the cells are numbered, `first` holds each count one place on. */
+void partition_set(partition *part, int level, int rank, int64_t cells, int64_t leaving)
 {
-    int64_t child = 1;
-    for (int64_t c = 0; c <= part->cells; c++) {
-        while (child < part->cells && part->parent[child] < c)
-            child++;
-        part->first_child[c] = child;
-    }
-    for (int64_t first = 0; first < part->cells; first = part->first_child[first])
-        part->levels++;
-    HX_TRY(HX_NEW(part->level_first, part->levels + 1));
-    for (int l = 0; l < part->levels; l++)
-        part->level_first[l + 1] = part->first_child[part->level_first[l]];
-    return HX_OK;
+    part->first[entry(part, level, rank) + 1] = cells;
+    part->leaving[entry(part, level, rank)] = leaving;
 }
 
-/* first_leaf holds each cell's count of leaves until its parent has placed it. */
-static void number_leaves(partition *part)
+void partition_number_cells(partition *part)
 {
-    int64_t *leaf = part->first_leaf;
-    for (int64_t c = part->cells - 1; c > 0; c--) {
-        leaf[c] = hx_max(leaf[c], 1);
-        leaf[part->parent[c]] += leaf[c];
-    }
-    part->leaves = hx_max(leaf[0], 1);
-    leaf[0] = 0;
-    for (int64_t c = 0; c < part->cells; c++) {
-        int64_t next = leaf[c];
-        for (int64_t child = part->first_child[c]; child < part->first_child[c + 1]; child++) {
-            const int64_t count = leaf[child];
-            leaf[child] = next;
-            next += count;
-        }
-    }
+    for (int64_t i = 0; i < entry(part, part->levels, 0); i++)
+        part->first[i + 1] += part->first[i];
+    for (int level = 0; level <= part->levels; level++)
+        part->level_first[level] = part->first[entry(part, level, 0)];
+    part->cells = part->level_first[part->levels];
 }
 
-static hx_status cut_as_told(partition *part, const int64_t *first)
+hx_status partition_note_leaves(partition *part, const tree_shape *shape, hx_range leaves,
+                                int shared)
 {
-    for (int r = 0; r < part->ranks; r++) {
-        if (r == 0 ? first[r] != 0 : first[r] < first[r - 1] || first[r] > part->leaves)
-            return hx_fail(HX_ERROR_ARGUMENT,
-                           "rank %d has first leaf %" PRId64 ": first leaves must start at 0, "
-                           "never decrease and not pass %" PRId64,
-                           r, first[r], part->leaves);
-        part->rank_first[r] = first[r];
+    int64_t count = -shared;
+    for (int level = 0; level < shape->levels; level++)
+        count += shape_cell_from(shape, level, leaves.first + leaves.count) -
+                 shape_cell_from(shape, level, leaves.first);
+    HX_TRY(HX_NEW(part->own_leaves, count));
+    int64_t *next = part->own_leaves;
+    for (int level = 0; level < shape->levels; level++) {
+        const int64_t end = shape_cell_from(shape, level, leaves.first + leaves.count);
+        for (int64_t c = shape_cell_from(shape, level, leaves.first) + (level < shared); c < end;
+             c++)
+            *next++ = shape->first_leaf[c] - leaves.first;
     }
-    return HX_OK;
-}
-
-/* A leaf goes to the rank whose equal share of the weight holds its middle. With more ranks than
- * leaves it goes by its start, so that the spare ranks fall evenly behind the leaves. Rank 0 always
- * has a leaf, or it would be idle. */
-static hx_status cut_by_weight(partition *part, const double *weights)
-{
-    double total = 0;
-    for (int64_t i = 0; weights && i < part->leaves; i++) {
-        total += weights[i];
-        if (weights[i] < 0 || !isfinite(total))
-            return hx_fail(HX_ERROR_ARGUMENT,
-                           "leaf %" PRId64 " has weight %g: weights must have a finite sum, and "
-                           "none may be negative",
-                           i, weights[i]);
-    }
-    const bool equal = !weights || total == 0;
-    const double anchor = part->ranks > part->leaves ? 0 : 0.5;
-    const double share = (equal ? (double)part->leaves : total) / part->ranks;
-    double before = equal ? 1 : weights[0];
-    int64_t leaf = 1;
-    for (int r = 1; r < part->ranks; r++) {
-        for (; leaf < part->leaves; leaf++) {
-            const double weight = equal ? 1 : weights[leaf];
-            if (before + anchor * weight >= r * share)
-                break;
-            before += weight;
-        }
-        part->rank_first[r] = leaf;
-    }
-    return HX_OK;
-}
-
-hx_status partition_init(partition *part, const hx_tree *tree, int ranks)
-{
-    HX_TRY(check_parents(tree));
-    part->cells = tree->cells;
-    part->ranks = ranks;
-    HX_TRY(HX_NEW(part->parent, part->cells));
-    HX_TRY(HX_NEW(part->first_child, part->cells + 1));
-    HX_TRY(HX_NEW(part->first_leaf, part->cells));
-    HX_TRY(HX_NEW(part->owner, part->cells));
-    HX_TRY(HX_NEW(part->rank_first, ranks + 1));
-    memcpy(part->parent, tree->parent, (size_t)part->cells * sizeof *part->parent);
-    HX_TRY(find_levels(part));
-    number_leaves(part);
-    part->rank_first[ranks] = part->leaves;
-    HX_TRY(tree->first_leaves ? cut_as_told(part, tree->first_leaves)
-                              : cut_by_weight(part, tree->leaf_weights));
-    for (int64_t c = 0; c < part->cells; c++)
-        part->owner[c] =
-            (int)partition_search(part->rank_first, ranks, part->first_leaf[c] + 1) - 1;
     return HX_OK;
 }
 
 void partition_free(partition *part)
 {
-    free(part->parent);
-    free(part->first_child);
-    free(part->first_leaf);
-    free(part->owner);
     free(part->level_first);
     free(part->rank_first);
-}
-
-int64_t partition_digest(const partition *part, int64_t digest)
-{
-    for (int64_t c = 0; c < part->cells; c++)
-        digest = comm_digest(digest, part->parent[c]);
-    for (int r = 0; r < part->ranks; r++)
-        digest = comm_digest(digest, part->rank_first[r]);
-    return digest;
+    free(part->shared);
+    free(part->first);
+    free(part->leaving);
+    free(part->own_leaves);
 }
 
 int partition_level_of(const partition *part, int64_t cell)
 {
-    return (int)partition_search(part->level_first, part->levels, cell + 1) - 1;
+    return (int)search_sorted(part->level_first, part->levels, cell + 1) - 1;
 }
 
-/* The level's first cell whose first leaf is not before this one. */
-static int64_t cell_from(const partition *part, int level, int64_t leaf)
+int partition_owner(const partition *part, int64_t cell)
 {
-    const int64_t first = part->level_first[level];
-    return first +
-           partition_search(part->first_leaf + first, part->level_first[level + 1] - first, leaf);
+    const int64_t *first = part->first + entry(part, partition_level_of(part, cell), 0);
+    if (cell >= first[part->rank] && cell < first[part->rank + 1])
+        return part->rank;
+    return (int)search_sorted(first, part->ranks, cell + 1) - 1;
 }
 
 hx_range partition_owned(const partition *part, int level, int rank)
 {
-    const int64_t first = cell_from(part, level, part->rank_first[rank]);
-    return (hx_range){first, cell_from(part, level, part->rank_first[rank + 1]) - first};
+    const int64_t *first = part->first + entry(part, level, rank);
+    return (hx_range){first[0], first[1] - first[0]};
 }
 
-hx_range partition_children(const partition *part, hx_range parents)
+hx_range partition_leaving(const partition *part, int level, int rank)
 {
-    const int64_t first = part->first_child[parents.first];
-    return (hx_range){first, part->first_child[parents.first + parents.count] - first};
+    return (hx_range){part->first[entry(part, level, rank)],
+                      part->leaving[entry(part, level, rank)]};
 }
 
-static int64_t last_leaf(const partition *part, int64_t cell)
+/* The first child of a rank's first cell at a level, or where it would be. */
+static int64_t first_child(const partition *part, int level, int rank)
 {
-    while (part->first_child[cell] < part->first_child[cell + 1])
-        cell = part->first_child[cell + 1] - 1;
-    return part->first_leaf[cell];
+    const hx_range leaving = partition_leaving(part, level + 1, rank);
+    return leaving.first + leaving.count;
 }
 
-void partition_leaders(const partition *part, int level, int *leaders)
+hx_range partition_children(const partition *part, int level, int rank)
 {
-    for (int r = 0; r < part->ranks; r++) {
-        const hx_range owned = partition_owned(part, level, r);
-        const int64_t before = owned.first - 1;
-        if (owned.count > 0)
-            leaders[r] = r;
-        else if (part->rank_first[r] == part->rank_first[r + 1])
-            leaders[r] = r > 0 ? leaders[r - 1] : -1;
-        else if (before >= part->level_first[level] &&
-                 last_leaf(part, before) >= part->rank_first[r])
-            leaders[r] = part->owner[before];
-        else
-            leaders[r] = -1;
-    }
+    if (level + 1 == part->levels)
+        return (hx_range){part->cells, 0};
+    const hx_range own = partition_owned(part, level, rank);
+    const int64_t next = own.first + own.count;
+    const int64_t first = first_child(part, level, rank);
+    const int64_t end = next < part->level_first[level + 1]
+                            ? first_child(part, level, partition_owner(part, next))
+                            : part->level_first[level + 2];
+    return (hx_range){first, end - first};
+}
+
+static bool has_leaves(const partition *part, int rank)
+{
+    return part->rank_first[rank] < part->rank_first[rank + 1];
+}
+
+int partition_leader(const partition *part, int level, int rank)
+{
+    if (level == HX_ALL_LEVELS)
+        return has_leaves(part, rank) ? rank : -1;
+    if (!has_leaves(part, rank))
+        rank = (int)search_sorted(part->rank_first, rank, part->rank_first[rank]) - 1;
+    if (rank < 0)
+        return -1;
+    const hx_range own = partition_owned(part, level, rank);
+    if (own.count > 0)
+        return rank;
+    return level < part->shared[rank] ? partition_owner(part, own.first - 1) : -1;
+}
+
+hx_range partition_team(const partition *part, int level, int owner)
+{
+    int end = owner + 1;
+    while (level != HX_ALL_LEVELS && end < part->ranks &&
+           partition_owned(part, level, end).count == 0 &&
+           (level < part->shared[end] || !has_leaves(part, end)))
+        end++;
+    return (hx_range){owner, end - owner};
 }

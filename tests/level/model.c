@@ -42,6 +42,22 @@ static void walk(model_tree *tree)
     }
 }
 
+hx_local_tree model_local_tree(const model_tree *tree, int64_t parent[MAX_CELLS])
+{
+    const int64_t *leaves = tree->first_leaves + test_rank();
+    int64_t local[MAX_CELLS] = {0};
+    hx_local_tree part = {.parent = parent};
+    for (int64_t c = 0; c < tree->cells && leaves[0] < leaves[1]; c++) {
+        if (tree->first_leaf[c] >= leaves[1] ||
+            tree->first_leaf[c] + tree->leaf_count[c] <= leaves[0])
+            continue;
+        part.shared += tree->first_leaf[c] < leaves[0];
+        local[c] = part.cells;
+        parent[part.cells++] = c > 0 ? local[tree->parent[c]] : -1;
+    }
+    return part;
+}
+
 hx_mapping *model_map(model_tree *tree, uint64_t seed, hx_transport transport)
 {
     *tree = (model_tree){.seed = seed, .ranks = test_size()};
@@ -67,6 +83,12 @@ hx_mapping *model_map(model_tree *tree, uint64_t seed, hx_transport transport)
         tree->first_leaves[r] = first;
     }
     tree->first_leaves[tree->ranks] = tree->leaves;
+    if (model_draw(seed, 0, 10, 2)) {
+        int64_t parent[MAX_CELLS];
+        const hx_local_tree part = model_local_tree(tree, parent);
+        hx_mapping_destroy(&mapping);
+        ASSERT_OK(hx_mapping_create_local(test_context(), &part, transport, &mapping));
+    }
     return mapping;
 }
 

@@ -32,8 +32,11 @@ typedef struct {
 /* A number below `bound` that depends on the seed and the two keys alone. */
 int64_t model_draw(uint64_t seed, int64_t a, int64_t b, int64_t bound);
 
-/* Draws a tree, maps it by a drawn cut or by drawn weights, and reads the cut back. */
+/* Draws a tree, maps it by a drawn cut or by drawn weights, and reads the cut back. Half of
+ * the mappings are then made again, from local trees. */
 hx_mapping *model_map(model_tree *tree, uint64_t seed, hx_transport transport);
+/* This rank's part of the tree. `parent` is room for it. */
+hx_local_tree model_local_tree(const model_tree *tree, int64_t parent[MAX_CELLS]);
 int model_owner(const model_tree *tree, int64_t cell);
 int model_leader(const model_tree *tree, int level, int rank);
 /* The foreign parent, at `level`, in a rank's view of the level below; or -1. */

@@ -61,7 +61,12 @@ static hx_status whole_life(void *data)
     hx_graph *graph = NULL;
     void *buffer = NULL;
     run.plan = NULL;
-    hx_status status = hx_mapping_create(test_context(), &tree, drawn->transport, &mapping);
+    int64_t parent[MAX_CELLS];
+    const hx_local_tree part = model_local_tree(&drawn->tree, parent);
+    hx_status status =
+        drawn->model.level % 2
+            ? hx_mapping_create_local(test_context(), &part, drawn->transport, &mapping)
+            : hx_mapping_create(test_context(), &tree, drawn->transport, &mapping);
     if (status == HX_OK)
         status = model_create_graph(&drawn->model, mapping, &graph);
     if (status == HX_OK)
