@@ -104,20 +104,26 @@ static int choose_depth(const cluster_tree *tree)
     return depth;
 }
 
+/* The engine is given this rank's leaves, and the cells above them. */
 static hx_status map_cells(cluster_tree *tree, hx_arena *scratch)
 {
     const int ranks = hx_context_size(tree->context);
+    const int rank = hx_context_rank(tree->context);
     const int64_t leaves = level_size(tree->depth);
-    int64_t *parent = hx_arena_take(scratch, tree_cells(tree), sizeof *parent);
-    int64_t *first_leaves = hx_arena_take(scratch, ranks, sizeof *first_leaves);
+    const int64_t first = (rank * leaves + ranks - 1) / ranks; /* so that rank 0 has a leaf */
+    const int64_t end = ((rank + 1) * leaves + ranks - 1) / ranks;
+    int64_t *parent = hx_arena_take(scratch, 2 * (end - first + tree->depth), sizeof *parent);
     HX_TRY(hx_agree(tree->context, hx_arena_status(scratch)));
-    for (int cell = 0; cell < tree_cells(tree); cell++)
-        parent[cell] = cell > 0 ? cell_parent(cell) : -1;
-    for (int rank = 0; rank < ranks; rank++) /* rounded up, so that rank 0 always has a leaf */
-        first_leaves[rank] = (rank * leaves + ranks - 1) / ranks;
-    const hx_tree shape = {
-        .cells = tree_cells(tree), .parent = parent, .first_leaves = first_leaves};
-    return hx_mapping_create(tree->context, &shape, tree->options.transport, &tree->mapping);
+    hx_local_tree part = {.parent = parent};
+    int64_t above = -1; /* the place in `parent` of the first cell of the level above */
+    for (int height = tree->depth; height >= 0 && first < end; height--) {
+        const int64_t start = part.cells;
+        for (int64_t i = first >> height; i <= (end - 1) >> height; i++)
+            parent[part.cells++] = above + i / 2 - (first >> height) / 2;
+        part.shared += first >> height << height < first;
+        above = start;
+    }
+    return hx_mapping_create_local(tree->context, &part, tree->options.transport, &tree->mapping);
 }
 
 static hx_status allocate(cluster_tree *tree, size_t payload_size)
