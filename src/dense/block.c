@@ -36,13 +36,6 @@ static int half_of(int n)
     return (n + 8) / 16 * 8;
 }
 
-const scalar *scalar_type(bool is_complex, bool is_single)
-{
-    if (is_complex)
-        return is_single ? &scalar_complex_float : &scalar_complex_double;
-    return is_single ? &scalar_float : &scalar_double;
-}
-
 double complex block_get(block a, int i, int j)
 {
     return a.type->routines->get(a, i, j);

@@ -44,6 +44,13 @@ struct block_routines {
     void (*swap_cols)(block a, int i, int j);
 };
 
-extern const scalar scalar_float, scalar_double, scalar_complex_float, scalar_complex_double;
+/* Each type is compiled for registers of 16 bytes, which suits any processor, and on x86-64 also
+ * for the 32 of AVX2 and the 64 of AVX-512. A name has the type's letter in BLAS, and the bytes. */
+extern const scalar scalar_s16, scalar_d16, scalar_c16, scalar_z16;
+extern const scalar scalar_s32, scalar_d32, scalar_c32, scalar_z32;
+extern const scalar scalar_s64, scalar_d64, scalar_c64, scalar_z64;
+
+/* NULL if this processor lacks such registers. scalar_type gives the widest that it has. */
+const scalar *scalar_variant(int vector_bytes, bool is_complex, bool is_single);
 
 #endif

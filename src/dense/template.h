@@ -1,8 +1,27 @@
-/* One scalar type's descriptor. The including file defines REAL, IS_COMPLEX, LETTER (as in BLAS),
- * DESCRIPTOR, WIDE_DESCRIPTOR and WIRE_TYPE. */
-#include <float.h>
+/* One scalar type's routines and descriptor, for one width of register. See variant.h. */
+#if IS_SINGLE
+#define REAL float
+#else
+#define REAL double
+#endif
 
-#include "dense/routines.h"
+#if IS_SINGLE && IS_COMPLEX
+#define LETTER c
+#define WIRE_TYPE HX_COMPLEX_FLOAT
+#elif IS_COMPLEX
+#define LETTER z
+#define WIRE_TYPE HX_COMPLEX_DOUBLE
+#elif IS_SINGLE
+#define LETTER s
+#define WIRE_TYPE HX_FLOAT
+#else
+#define LETTER d
+#define WIRE_TYPE HX_DOUBLE
+#endif
+
+#define PASTE(a, b, c) a##b##c
+#define JOIN(a, b, c) PASTE(a, b, c)
+#define DESCRIPTOR(letter) JOIN(scalar_, letter, VECTOR_BYTES)
 
 #if IS_COMPLEX
 typedef REAL complex entry;
@@ -10,13 +29,7 @@ typedef REAL complex entry;
 typedef REAL entry;
 #endif
 
-enum { PARTS = IS_COMPLEX ? 2 : 1, IS_SINGLE = _Generic((REAL)0, float : 1, double : 0) };
-
-/* A cache line of real numbers, which the compiler maps to whatever registers there are. */
-typedef REAL lanes __attribute__((vector_size(LINE_BYTES), may_alias));
-typedef lanes loose_lanes __attribute__((aligned(sizeof(REAL))));
-typedef __typeof__((lanes){0} < 0) lane_mask;
-enum { LANES = LINE_BYTES / sizeof(REAL) };
+enum { PARTS = IS_COMPLEX ? 2 : 1 };
 
 static inline entry *column(block a, int j)
 {
@@ -24,6 +37,7 @@ static inline entry *column(block a, int j)
 }
 
 #include "dense/template_registers.h"
+#include "dense/template_transpose.h"
 
 #include "dense/template_loops.h"
 #include "dense/template_tiles.h"
@@ -54,11 +68,11 @@ static const struct block_routines routines = {
     .swap_cols = swap_cols,
 };
 
-const scalar DESCRIPTOR = {
+const scalar DESCRIPTOR(LETTER) = {
     .size = sizeof(entry),
     .is_complex = IS_COMPLEX,
     .epsilon = (IS_SINGLE ? FLT_EPSILON : DBL_EPSILON) / 2,
     .wire = WIRE_TYPE,
-    .wide = &WIDE_DESCRIPTOR,
+    .wide = IS_COMPLEX ? &DESCRIPTOR(z) : &DESCRIPTOR(d),
     .routines = &routines,
 };

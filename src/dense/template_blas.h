@@ -2,8 +2,6 @@
 #include <cblas.h>
 #include <lapacke.h>
 
-#define PASTE(a, b, c) a##b##c
-#define JOIN(a, b, c) PASTE(a, b, c)
 #define BLAS(name) JOIN(cblas_, LETTER, name)
 #define LAPACK(name) JOIN(LAPACKE_, LETTER, name##_work)
 

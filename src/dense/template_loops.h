@@ -1,9 +1,5 @@
 /* The part of template.h that BLAS lacks. Where it can, it treats a complex column as a real one of
  * twice the length, which compilers vectorize. */
-#include <math.h>
-#include <string.h>
-
-#include "base/vectorize.h"
 
 /* In single precision smaller entries become zero, lest their products be subnormal and slow.
  */
@@ -30,7 +26,7 @@ static double complex get(block a, int i, int j)
     return column(a, j)[i];
 }
 
-HX_VECTORIZED static void conjugate(block a)
+static void conjugate(block a)
 {
     for (int j = 0; IS_COMPLEX && j < a.cols; j++)
         for (int i = 0; i < a.rows; i++)
@@ -93,7 +89,7 @@ static void take(block to, block_op op, block from, const int *rows, const int *
         conjugate(to);
 }
 
-HX_VECTORIZED static void add(block to, block from)
+static void add(block to, block from)
 {
     for (int j = 0; j < to.cols; j++) {
         entry *restrict out = column(to, j);
@@ -140,17 +136,17 @@ static inline __attribute__((always_inline)) bool rescale(block to, block from, 
     return !unbounded;
 }
 
-HX_VECTORIZED static bool narrow(block to, block wide, const double *rows, const double *cols)
+static bool narrow(block to, block wide, const double *rows, const double *cols)
 {
     return rescale(to, wide, rows, cols, false);
 }
 
-HX_VECTORIZED static bool widen(block wide, block from, const double *rows, const double *cols)
+static bool widen(block wide, block from, const double *rows, const double *cols)
 {
     return rescale(wide, from, rows, cols, true);
 }
 
-HX_VECTORIZED static void column_peaks(block a, double *peaks)
+static void column_peaks(block a, double *peaks)
 {
     for (int j = 0; j < a.cols; j++) {
         const REAL *parts = (const REAL *)column(a, j);
@@ -166,7 +162,7 @@ HX_VECTORIZED static void column_peaks(block a, double *peaks)
     }
 }
 
-HX_VECTORIZED static double squares(block a)
+static double squares(block a)
 {
     double sum = 0;
     for (int j = 0; j < a.cols; j++) {
@@ -196,7 +192,7 @@ static inline __attribute__((always_inline)) void dot_rows(block a, block b, con
         dots[i] = __builtin_complex(sums[0][i], sums[1][i]);
 }
 
-HX_VECTORIZED static void row_dots(block a, block b, const double *weights, double complex *dots)
+static void row_dots(block a, block b, const double *weights, double complex *dots)
 {
     int i = 0;
     for (; i + TILE <= a.rows; i += TILE)
@@ -205,7 +201,7 @@ HX_VECTORIZED static void row_dots(block a, block b, const double *weights, doub
         dot_rows(block_rows(a, i, 1), block_rows(b, i, 1), weights, dots + i, 1);
 }
 
-HX_VECTORIZED static void row_axpy(block y, const double complex *factors, block x)
+static void row_axpy(block y, const double complex *factors, block x)
 {
     for (int j = 0; j < y.cols; j++)
         for (int i = 0; i < y.rows; i++)
@@ -213,8 +209,8 @@ HX_VECTORIZED static void row_axpy(block y, const double complex *factors, block
 }
 
 /* One stream through memory, at twice the speed of BLAS's two. */
-HX_VECTORIZED static void multiply_both_ways(block a, block left, block left_product, block right,
-                                             block right_product, bool conjugates)
+static void multiply_both_ways(block a, block left, block left_product, block right,
+                               block right_product, bool conjugates)
 {
     const REAL *restrict x = left.data;
     REAL *restrict y = right_product.data;
@@ -286,7 +282,7 @@ substitute(entry *const *columns, int count, entry factors[][SMALL_TRIANGLE], in
     }
 }
 
-HX_VECTORIZED static void divide_by_small(block b, block_op op, triangle shape, block t)
+static void divide_by_small(block b, block_op op, triangle shape, block t)
 {
     const int n = t.rows;
     const bool is_forward = (shape == TRIANGLE_UPPER) == (op == OP_PLAIN);
@@ -317,7 +313,7 @@ static inline REAL signed_weight(const sketch_run *run, int copy, int row)
     return (REAL)(run->weights[row] * (1 - 2 * (int)(run->signs[copy] >> row & 1)));
 }
 
-HX_VECTORIZED static void sketch_rows(block sum, block a, const sketch_run *run)
+static void sketch_rows(block sum, block a, const sketch_run *run)
 {
     const int vectors = (a.rows * PARTS + LANES - 1) / LANES;
     REAL factors[SKETCH_COPIES][SKETCH_RUN * PARTS];
@@ -344,7 +340,7 @@ HX_VECTORIZED static void sketch_rows(block sum, block a, const sketch_run *run)
 }
 
 /* The sum's columns are padded to whole vectors. */
-HX_VECTORIZED static void sketch_cols(block sum, block a, const sketch_run *run)
+static void sketch_cols(block sum, block a, const sketch_run *run)
 {
     const int vectors = (a.rows * PARTS + LANES - 1) / LANES;
     for (int j = 0; j < a.cols; j++) {

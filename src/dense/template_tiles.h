@@ -1,11 +1,16 @@
-/* The part of template.h that multiplies in AVX-512 registers.
+/* The part of template.h that multiplies in registers.
  *
  * A factorization is a million products of blocks some tens wide, each into a block that is not in
  * cache. BLAS repacks both factors every time and then waits for memory; this packs one strip, and
  * fetches the next tile of the result while it works on the present one. */
-#ifdef AVX512
-/* A tile is up to TALL registers by WIDE columns. A strip of DEEP columns fits the first cache. */
-enum { TALL = 4, WIDE = 6, DEEP = 96 };
+
+/* A tile is up to TALL registers by WIDE columns, and has up to SUMS of them: three quarters of the
+ * processor's. A strip of DEEP columns fits the first cache. */
+#if VECTOR_BYTES == 32
+enum { TALL = 3, WIDE = 6, SUMS = 12, DEEP = 192 };
+#else
+enum { TALL = 4, WIDE = 6, SUMS = 24, DEEP = 96 };
+#endif
 
 /* c += strip b, in real numbers. A complex column z of the strip is the two columns z and i z,
  * which meet the two parts of b's entry. */
@@ -16,80 +21,76 @@ typedef struct {
     ptrdiff_t b_down;
     REAL *c;
     ptrdiff_t c_across;
-    uint16_t last_lanes; /* a mask of those in the last register */
-    bool adds;           /* else it overwrites c */
+    lane_prefix last_lanes; /* those in the last register */
+    bool adds;              /* else it overwrites c */
 } tile_row;
 
-AVX512_INLINE static void multiply_tile(const tile_row *t, int first, ptrdiff_t b_across,
-                                        const int tall, const int wide)
+INLINE void multiply_tile(const tile_row *t, int first, ptrdiff_t b_across, const int tall,
+                          const int wide)
 {
     const REAL *b = t->b + first * b_across;
-    REAL *c = t->c + first * t->c_across;
+    const ptrdiff_t across = t->c_across;
+    const lane_prefix last = t->last_lanes;
+    REAL *c = t->c + first * across;
     lanes sums[WIDE][TALL] = {0};
 #pragma GCC unroll 8
     for (int j = wide; j < 2 * wide; j++)
 #pragma GCC unroll 5
-        for (int v = 0; v <= tall; v++)
-            __builtin_prefetch(c + j * t->c_across + v * LANES, 1);
-    const lanes *a = t->strip;
-    for (int k = 0; k < t->depth; k++, b += t->b_down) {
-#pragma GCC unroll 2
-        for (int part = 0; part < PARTS; part++, a += tall)
+        for (int v = 0; v < tall + LINE_BYTES / VECTOR_BYTES; v += LINE_BYTES / VECTOR_BYTES)
+            __builtin_prefetch(c + j * across + v * LANES, 1);
+    /* One column a turn: given two, GCC runs out of registers. */
+    ptrdiff_t step = IS_COMPLEX ? 1 : t->b_down;
+    const lanes *end = t->strip + t->depth * PARTS * tall;
+    for (const lanes *a = t->strip; a < end; a += tall) {
 #pragma GCC unroll 8
-            for (int j = 0; j < wide; j++)
+        for (int j = 0; j < wide; j++)
 #pragma GCC unroll 4
-                for (int v = 0; v < tall; v++)
-                    sums[j][v] =
-                        INTRINSIC(fmadd)(a[v], INTRINSIC(set1)(b[j * b_across + part]), sums[j][v]);
+            for (int v = 0; v < tall; v++)
+                sums[j][v] = fused(a[v], broadcast(b[j * b_across]), sums[j][v]);
+        b += step;
+        step = IS_COMPLEX ? t->b_down - step : step;
+    }
+    if (t->adds) {
+#pragma GCC unroll 8
+        for (int j = 0; j < wide; j++)
+#pragma GCC unroll 4
+            for (int v = 0; v < tall; v++)
+                sums[j][v] += load_first(c + j * across + v * LANES, prefix_at(v, tall, last));
     }
 #pragma GCC unroll 8
     for (int j = 0; j < wide; j++)
 #pragma GCC unroll 4
-        for (int v = 0; v < tall; v++) {
-            const uint16_t mask = v == tall - 1 ? t->last_lanes : UINT16_MAX;
-            sums[j][v] +=
-                INTRINSIC(maskz_loadu)(t->adds ? mask : 0, c + j * t->c_across + v * LANES);
-        }
-#pragma GCC unroll 8
-    for (int j = 0; j < wide; j++)
-#pragma GCC unroll 4
         for (int v = 0; v < tall; v++)
-            INTRINSIC(mask_storeu)
-    (c + j * t->c_across + v * LANES, v == tall - 1 ? t->last_lanes : UINT16_MAX, sums[j][v]);
+            store_first(c + j * across + v * LANES, prefix_at(v, tall, last), sums[j][v]);
 }
 
-AVX512_INLINE static void multiply_tiles(const tile_row *t, int cols, ptrdiff_t b_across,
-                                         const int tall)
+INLINE void multiply_tiles(const tile_row *t, int cols, ptrdiff_t b_across, const int tall)
 {
+    const int wide = SUMS / tall < WIDE ? SUMS / tall : WIDE;
     int first = 0;
-    for (; first + WIDE <= cols; first += WIDE)
-        multiply_tile(t, first, b_across, tall, WIDE);
+    for (; first + wide <= cols; first += wide)
+        multiply_tile(t, first, b_across, tall, wide);
     for (; first + 2 <= cols; first += 2)
         multiply_tile(t, first, b_across, tall, 2);
     if (first < cols)
         multiply_tile(t, first, b_across, tall, 1);
 }
 
-AVX512_INLINE static void pack_strip(lanes *strip, const tile_row *t, block a, REAL alpha,
-                                     REAL turn, const int tall)
+INLINE void pack_strip(lanes *strip, const tile_row *t, block a, REAL alpha, REAL turn,
+                       const int tall)
 {
-    lanes signs = {0};
-    for (int i = 0; i < LANES; i++)
-        signs[i] = i % 2 ? turn : -turn;
+    const lane_prefix last = t->last_lanes;
     for (int k = 0; k < a.cols; k++, strip += PARTS * tall)
         for (int v = 0; v < tall; v++) {
-            const uint16_t mask = v == tall - 1 ? t->last_lanes : UINT16_MAX;
-            strip[v] = alpha * INTRINSIC(maskz_loadu)(mask, (const REAL *)column(a, k) + v * LANES);
+            strip[v] = alpha * load_first(column(a, k) + v * EACH, prefix_at(v, tall, last));
             if (IS_COMPLEX)
-                strip[tall + v] =
-                    signs * (IS_SINGLE ? (lanes)_mm512_permute_ps((__m512)strip[v], 0xB1)
-                                       : (lanes)_mm512_permute_pd((__m512d)strip[v], 0x55));
+                strip[tall + v] = quarter_turn(strip[v], turn);
         }
 }
 
 /* c is one strip, and a is that strip of op_a(a). */
-AVX512_INLINE static void multiply_strip(block c, bool adds, REAL alpha, block_op op_a, block a,
-                                         block_op op_b, block b, const int tall)
+INLINE void multiply_strip(block c, bool adds, REAL alpha, block_op op_a, block a, block_op op_b,
+                           block b, const int tall)
 {
     lanes strip[DEEP * TALL];
     lanes turned[DEEP * TALL / PARTS];
@@ -118,12 +119,11 @@ AVX512_INLINE static void multiply_strip(block c, bool adds, REAL alpha, block_o
     }
 }
 
-AVX512 static void multiply_strips(block c, bool is_lower, bool adds, REAL alpha, block_op op_a,
-                                   block a, block_op op_b, block b)
+static void multiply_strips(block c, bool is_lower, bool adds, REAL alpha, block_op op_a, block a,
+                            block_op op_b, block b)
 {
     const int registers = (c.rows + EACH - 1) / EACH;
-    const int most =
-        is_lower && IS_SINGLE && !IS_COMPLEX ? TALL / 2 : TALL; /* to follow the diagonal */
+    const int most = is_lower && EACH > 8 ? TALL / 2 : TALL; /* to follow the diagonal */
     for (int strips = (registers + most - 1) / most, done = 0; strips > 0; strips--) {
         const int tall = (registers - done + strips - 1) / strips;
         const int first = done * EACH;
@@ -132,7 +132,8 @@ AVX512 static void multiply_strips(block c, bool is_lower, bool adds, REAL alpha
             block_cols(block_rows(c, first, count), 0, is_lower ? first + count : c.cols);
         const block a_strip =
             op_a == OP_PLAIN ? block_rows(a, first, count) : block_cols(a, first, count);
-        if (tall == 4) /* each size is compiled for itself, so that its sums stay in registers */
+        if (TALL > 3 &&
+            tall == 4) /* each size is compiled for itself, so that its sums stay in registers */
             multiply_strip(c_strip, adds, alpha, op_a, a_strip, op_b, b, 4);
         else if (tall == 3)
             multiply_strip(c_strip, adds, alpha, op_a, a_strip, op_b, b, 3);
@@ -143,19 +144,23 @@ AVX512 static void multiply_strips(block c, bool is_lower, bool adds, REAL alpha
         done += tall;
     }
 }
-#endif
+
+/* Each strip reads all of b, so BLAS's packing pays once b outgrows the second cache and the strips
+ * are many. AVX-512's strips are tall enough not to wait for b. */
+static bool is_large(block c, block b)
+{
+    enum { CACHED_BYTES = 1 << 20, MANY_ROWS = 128 };
+    return VECTOR_BYTES < 64 && block_bytes(b) > CACHED_BYTES && c.rows >= MANY_ROWS;
+}
 
 /* c = alpha op(a) op(b) + beta c, perhaps only in and near the lower triangle. False, with nothing
- * done, if the processor cannot. */
+ * done, if BLAS is quicker, as it is wherever the processor does not fuse products. */
 static bool multiply_in_registers(block c, bool is_lower, double beta, double alpha, block_op op_a,
                                   block a, block_op op_b, block b)
 {
-#ifdef AVX512
-    if (__builtin_cpu_supports("avx512f")) {
-        multiply_strips(c, is_lower, beta != 0, (REAL)alpha, op_a, a, op_b, b);
-        return true;
-    }
-#endif
-    (void)c, (void)is_lower, (void)beta, (void)alpha, (void)op_a, (void)a, (void)op_b, (void)b;
-    return false;
+    const bool blas_lacks_it = is_lower && op_a == OP_PLAIN;
+    if ((!blas_lacks_it && is_large(c, b)) || !HAS_FUSED)
+        return false;
+    multiply_strips(c, is_lower, beta != 0, (REAL)alpha, op_a, a, op_b, b);
+    return true;
 }

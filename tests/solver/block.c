@@ -1,6 +1,10 @@
-/* The block routines that work in vector registers, in each type and at ragged sizes. */
-#include "dense/block.h"
+/* The block routines that work in vector registers, in each type, in each width of register that
+ * this processor has, and at ragged sizes. */
+#include <math.h>
+#include <string.h>
+
 #include "base/hash.h"
+#include "dense/routines.h"
 #include "support/harness.h"
 
 enum { TYPES = 4, LONGEST = 300 };
@@ -17,15 +21,20 @@ static void release(void)
     hx_pool_drain(&pool);
 }
 
+static const scalar *variant(int type)
+{
+    return scalar_variant(16 << type / TYPES, type % 2, type / 2 % 2);
+}
+
 static block noise(int type, int rows, int cols)
 {
     static uint64_t seed;
-    const block wide = block_new(&arena, scalar_type(type % 2, false), rows, cols);
+    const block wide = block_new(&arena, variant(type)->wide, rows, cols);
     ASSERT_OK(hx_arena_status(&arena));
     for (size_t i = 0; i < (size_t)block_bytes(wide) / sizeof(double); i++)
         ((double *)wide.data)[i] = hx_noise(seed++);
     block result;
-    ASSERT_OK(block_as(scalar_type(type % 2, type / 2), wide, &result, &arena));
+    ASSERT_OK(block_as(variant(type), wide, &result, &arena));
     return result;
 }
 
@@ -71,6 +80,107 @@ START_TEST(transposes_listed_rows_and_columns)
 }
 END_TEST
 
+/* A copy with a border of noise, which shifts it off any alignment. */
+static block framed(int type, block a, block *frame)
+{
+    *frame = noise(type, a.rows + 3, a.cols + 2);
+    const block inside = block_rows(block_cols(*frame, 1, a.cols), 1, a.rows);
+    block_copy(inside, a);
+    return inside;
+}
+
+static block copy_of(block a)
+{
+    block copy;
+    ASSERT_OK(block_clone(a, &copy, &arena));
+    return copy;
+}
+
+static bool has_same_bits(block a, block b)
+{
+    return memcmp(copy_of(a).data, copy_of(b).data, (size_t)block_bytes(a)) == 0;
+}
+
+typedef struct {
+    enum { OVERWRITES, ADDS, SUBTRACTS_LOWER, GRAM } kind;
+    block_op op_a, op_b;
+    int rows, cols, inner;
+} product;
+
+static void multiply(product p, block c, block a, block b)
+{
+    if (p.kind == GRAM)
+        block_gram(c, a);
+    else if (p.kind == SUBTRACTS_LOWER)
+        block_subtract_lower(c, a, p.op_b, b);
+    else
+        block_multiply(c, p.kind == ADDS, -1, p.op_a, a, p.op_b, b);
+}
+
+static block factor_for(int type, block_op op, int rows, int cols)
+{
+    return op == OP_PLAIN ? noise(type, rows, cols) : noise(type, cols, rows);
+}
+
+/* It is right, has the same bits wherever the blocks lie, and writes nothing around them. */
+static void check_product(int type, product p)
+{
+    const block a = factor_for(type, p.op_a, p.rows, p.inner);
+    const block b = p.kind == GRAM ? a : factor_for(type, p.op_b, p.inner, p.cols);
+    const block before = noise(type, p.rows, p.cols);
+    const block c = copy_of(before);
+    if (p.kind == OVERWRITES)
+        memset(c.data, 0xFF, (size_t)block_bytes(c)); /* NaN */
+    multiply(p, c, a, b);
+    bool is_right = true;
+    const int stride = p.rows * p.cols > 10000 ? 13 : 1;
+    for (int j = 0; j < p.cols; j++)
+        for (int i = (p.kind >= SUBTRACTS_LOWER ? j : 0) + j % stride; i < p.rows; i += stride) {
+            double complex error = block_get(c, i, j);
+            if (p.kind == ADDS || p.kind == SUBTRACTS_LOWER)
+                error -= block_get(before, i, j);
+            for (int k = 0; k < p.inner; k++)
+                error += (p.kind == GRAM ? -1 : 1) * entry_of(p.op_a, a, i, k) *
+                         entry_of(p.op_b, b, k, j);
+            is_right &= cabs(error) <= 20 * p.inner * c.type->epsilon;
+        }
+    block frame;
+    block unused;
+    const block moved = framed(type, before, &frame);
+    const block expected = copy_of(frame);
+    block_copy(block_rows(block_cols(expected, 1, p.cols), 1, p.rows), c);
+    multiply(p, moved, framed(type, a, &unused), framed(type, b, &unused));
+    ck_assert_msg(is_right && has_same_bits(frame, expected), "kind %d, ops %d %d, %d by %d by %d",
+                  p.kind, p.op_a, p.op_b, p.rows, p.inner, p.cols);
+    hx_arena_rewind(&arena, 0);
+}
+
+START_TEST(multiplies)
+{
+    for (int s = 0; s < 9 * 70; s++)
+        check_product(_i,
+                      (product){s % 2 ? ADDS : OVERWRITES, (block_op)(s % 3), (block_op)(s / 3 % 3),
+                                2 + s / 9, 1 + s % 13, SIZES[s / 2 % 11 % SIZE_COUNT]});
+    check_product(_i, (product){ADDS, OP_PLAIN, OP_PLAIN, 20, 9, 1001});
+    check_product(_i, (product){OVERWRITES, OP_PLAIN, OP_ADJOINT, 129, 530, 501}); /* in BLAS */
+    release();
+}
+END_TEST
+
+START_TEST(multiplies_into_a_lower_triangle)
+{
+    for (int s = 0; s < SIZE_COUNT * SIZE_COUNT; s++) {
+        const int n = SIZES[s % SIZE_COUNT] + 1;
+        const int inner = SIZES[s / SIZE_COUNT];
+        const block_op op = s % 2 ? OP_ADJOINT : OP_TRANSPOSE;
+        check_product(_i, (product){SUBTRACTS_LOWER, OP_PLAIN, op, n, n, inner});
+        check_product(_i, (product){GRAM, OP_ADJOINT, OP_PLAIN, n, n, inner});
+    }
+    check_product(_i, (product){GRAM, OP_ADJOINT, OP_PLAIN, 129, 129, 2100}); /* in BLAS */
+    release();
+}
+END_TEST
+
 /* The Cholesky factor of a well-conditioned matrix. */
 static block triangle_of(int type, int n)
 {
@@ -90,8 +200,7 @@ START_TEST(divides_by_triangles)
         const block upper = noise(_i, b.cols, b.cols);
         block_take(upper, OP_TRANSPOSE, lower, NULL, NULL);
         for (int is_upper = 0; is_upper < 2; is_upper++) {
-            block x;
-            ASSERT_OK(block_clone(b, &x, &arena));
+            const block x = copy_of(b);
             block_divide(x, op, is_upper ? TRIANGLE_UPPER : TRIANGLE_LOWER,
                          is_upper ? upper : lower);
             assert_product(b, x, op, is_upper ? upper : lower);
@@ -119,8 +228,13 @@ END_TEST
 int main(void)
 {
     TCase *tests = tcase_create("four types");
-    tcase_add_loop_test(tests, transposes_listed_rows_and_columns, 0, TYPES);
-    tcase_add_loop_test(tests, divides_by_triangles, 0, TYPES);
-    tcase_add_loop_test(tests, multiplies_a_block_both_ways, 0, TYPES);
+    int types = 0;
+    while (variant(types))
+        types += TYPES;
+    tcase_add_loop_test(tests, multiplies, 0, types);
+    tcase_add_loop_test(tests, multiplies_into_a_lower_triangle, 0, types);
+    tcase_add_loop_test(tests, transposes_listed_rows_and_columns, 0, types);
+    tcase_add_loop_test(tests, divides_by_triangles, 0, types);
+    tcase_add_loop_test(tests, multiplies_a_block_both_ways, 0, types);
     return test_run("blocks", tests);
 }

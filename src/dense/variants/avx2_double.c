@@ -1,0 +1,4 @@
+#define VECTOR_BYTES 32
+#define IS_SINGLE 0
+#define IS_COMPLEX 0
+#include "dense/variant.h"

@@ -1,0 +1,4 @@
+#define VECTOR_BYTES 64
+#define IS_SINGLE 1
+#define IS_COMPLEX 1
+#include "dense/variant.h"

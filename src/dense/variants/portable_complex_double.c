@@ -1,0 +1,4 @@
+#define VECTOR_BYTES 16
+#define IS_SINGLE 0
+#define IS_COMPLEX 1
+#include "dense/variant.h"

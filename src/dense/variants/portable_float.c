@@ -1,0 +1,4 @@
+#define VECTOR_BYTES 16
+#define IS_SINGLE 1
+#define IS_COMPLEX 0
+#include "dense/variant.h"
