@@ -3,7 +3,6 @@
 #include "cli/gp/fit.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "cli/gp/starts.h"
 
@@ -11,6 +10,8 @@ enum { MAX_DOUBLINGS = 4 };
 
 /* From a guess; from a start that the estimate gave; and to see how high a rival's hill is. */
 static const gp_steps WIDE = {1, 1e-3}, FINE = {0.2, 1e-3}, ROUGH = {0.5, 0.05};
+/* In standard errors. */
+static const gp_steps FRAMED = {2, 0.02};
 /* What a start may lie below the top of its hill, in all and for each row. */
 static const double SHORTFALL = 3, SHORTFALL_A_ROW = 0.03;
 
@@ -78,16 +79,30 @@ static hx_status try_rival(search *s, const gp_point *rival)
     return s->best.value > top.value ? climb(s, FINE, s->best) : HX_OK;
 }
 
+static hx_status climb_from_start(search *s, gp_point start, const gp_frame *frame)
+{
+    if (frame->is_known) {
+        HX_TRY(gp_climb_in_frame(&s->space, (gp_objective){evaluate, s}, frame, FRAMED, &start));
+        if (!gp_is_near_bound(&s->space, &start, FINE.first))
+            return HX_OK;
+    }
+    return climb(s, FINE, start);
+}
+
 static hx_status climb_from_starts(search *s, gp_starts *starts)
 {
-    for (int k = 0; k < starts->count; k++)
+    int best = 0;
+    for (int k = 0; k < starts->count; k++) {
         HX_TRY(evaluate(s, &starts->points[k]));
+        best = starts->points[k].value > starts->points[best].value ? k : best;
+    }
     if (!isfinite(s->best.value))
         return climb_from_guess(s);
-    qsort(starts->points, starts->count, sizeof *starts->points, gp_compare_points);
-    HX_TRY(climb(s, FINE, s->best));
-    for (int k = 1; k < starts->count; k++)
-        HX_TRY(try_rival(s, &starts->points[k]));
+    HX_TRY(climb_from_start(s, starts->points[best], &starts->frames[best]));
+    for (int k = 0; k < starts->count; k++) {
+        if (k != best)
+            HX_TRY(try_rival(s, &starts->points[k]));
+    }
     return HX_OK;
 }
 

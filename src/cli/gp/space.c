@@ -86,6 +86,14 @@ void gp_point_score(const gp_space *space, int64_t rows, double logdet, double m
     point->value = isfinite(value) ? value : -INFINITY;
 }
 
+bool gp_is_near_bound(const gp_space *space, const gp_point *point, double margin)
+{
+    bool is_near = false;
+    for (int i = 0; i < space->count; i++)
+        is_near |= point->x[i] < space->lower[i] + margin || point->x[i] > space->upper[i] - margin;
+    return is_near;
+}
+
 gp_point gp_point_between(const gp_point *from, const gp_point *to, double fraction)
 {
     gp_point point = *from;

@@ -32,6 +32,9 @@ hx_builtin gp_parameters_at(const gp_space *space, const double *x, double scale
 void gp_point_score(const gp_space *space, int64_t rows, double logdet, double misfit,
                     gp_point *point);
 
+/* Whether some variable lies within `margin` of a bound. */
+bool gp_is_near_bound(const gp_space *space, const gp_point *point, double margin);
+
 /* So much of the way from one point to another, and not yet scored. */
 gp_point gp_point_between(const gp_point *from, const gp_point *to, double fraction);
 

@@ -27,7 +27,10 @@ typedef struct {
     const gp_space *space;
     gp_vecchia *estimate;
     const gp_curve *curve;
-    gp_starts peaks; /* the highest first */
+    struct {
+        int count;
+        gp_point points[GP_MAX_STARTS];
+    } peaks; /* the highest first */
 } level;
 
 /* Evaluates the point with one variable changed, and keeps it if it is the best. */
@@ -176,16 +179,33 @@ static hx_status find_peaks(level *l)
     return HX_OK;
 }
 
-/* Keeps the peaks that the estimate on the rows themselves does not rule out. */
-static hx_status keep_peaks(const level *l, gp_vecchia *fine, int64_t rows, gp_starts *starts)
+/* A peak of the means adds nothing if they rise to it, as one hill, from the first start. */
+static hx_status is_new_hill(const level *l, gp_point first, const gp_point *peak, bool *is_new)
 {
-    const int count = (int)hx_min(l->peaks.count, l->estimate == fine ? MOST_PEAKS : 1);
+    gp_point middle = gp_point_between(&first, peak, 0.5);
+    HX_TRY(gp_vecchia_evaluate(l->estimate, &first));
+    HX_TRY(gp_vecchia_evaluate(l->estimate, &middle));
+    *is_new = middle.value < (first.value + peak->value) / 2;
+    return HX_OK;
+}
+
+/* Keeps the peaks that the estimate on the rows themselves does not rule out. */
+static hx_status keep_peaks(const level *l, const level *fine, gp_starts *starts)
+{
+    const int count = (int)hx_min(l->peaks.count, l == fine ? MOST_PEAKS : 1);
+    const double doubt = DOUBT + DOUBT_A_ROW * (double)fine->curve->count;
     for (int k = 0; k < count && starts->count < GP_MAX_STARTS; k++) {
         gp_point point = l->peaks.points[k];
-        HX_TRY(gp_vecchia_evaluate(fine, &point));
-        if (starts->count == 0 ||
-            point.value > starts->points[0].value - DOUBT - DOUBT_A_ROW * (double)rows)
-            starts->points[starts->count++] = point;
+        bool is_new = true;
+        if (l != fine && starts->count > 0)
+            HX_TRY(is_new_hill(l, starts->points[0], &point, &is_new));
+        HX_TRY(gp_vecchia_evaluate(fine->estimate, &point));
+        if (starts->count > 0 && (!is_new || point.value < starts->points[0].value - doubt))
+            continue;
+        const gp_objective estimate = {gp_vecchia_evaluate, fine->estimate};
+        if (l == fine)
+            HX_TRY(gp_find_frame(l->space, estimate, &point, &starts->frames[starts->count]));
+        starts->points[starts->count++] = point;
     }
     return HX_OK;
 }
@@ -197,7 +217,7 @@ static hx_status survey(const gp_space *space, const gp_curve *curve, gp_starts 
     if (status == HX_OK)
         status = find_peaks(&fine);
     if (status == HX_OK)
-        status = keep_peaks(&fine, fine.estimate, curve->count, starts);
+        status = keep_peaks(&fine, &fine, starts);
     for (int64_t run = RUN; status == HX_OK && curve->count >= run * LEAST_MEANS; run *= RUN) {
         gp_curve means;
         level coarse = {space, .curve = &means};
@@ -207,7 +227,7 @@ static hx_status survey(const gp_space *space, const gp_curve *curve, gp_starts 
         if (status == HX_OK)
             status = find_peaks(&coarse);
         if (status == HX_OK)
-            status = keep_peaks(&coarse, fine.estimate, curve->count, starts);
+            status = keep_peaks(&coarse, &fine, starts);
         gp_vecchia_destroy(coarse.estimate);
         free(means.rows);
     }
@@ -218,6 +238,7 @@ static hx_status survey(const gp_space *space, const gp_curve *curve, gp_starts 
 hx_status gp_find_starts(const gp_model *model, const gp_space *space, gp_starts *starts)
 {
     const cli_session *cli = model->cli;
+    *starts = (gp_starts){0};
     gp_curve curve;
     hx_status status = gp_curve_collect(model, space, &curve);
     if (status == HX_OK)
