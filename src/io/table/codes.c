@@ -104,6 +104,8 @@ static code_look look_of(double value)
                : value < 0 || nines >= 2                             ? POSSIBLE
                                                                      : PLAIN;
     code_look look = PLAIN;
+    if (4 * size != rint(4 * size)) /* which spares most values the lists */
+        return look;
     for (size_t k = 0; k < sizeof possible / sizeof *possible; k++)
         look = size == possible[k] ? POSSIBLE : look;
     for (size_t k = 0; k < sizeof negative / sizeof *negative; k++)

@@ -1,5 +1,6 @@
 #include "io/table/numeral.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,5 +91,7 @@ bool numeral_is_value(const char *text)
 
 bool numeral_starts_as_number(const char *text)
 {
-    return strspn(text + strspn(text, "<>~=+-. "), DIGITS) > 0;
+    while (*text && !isdigit((unsigned char)*text) && strchr("<>~=+-. ", *text))
+        text++;
+    return isdigit((unsigned char)*text);
 }
