@@ -104,7 +104,7 @@ static hx_status begin_sharing(updater *u, hx_arena *scratch)
     }
     HX_TRY(level_buffer_create(&u->shared, tree, &f->matrix->neighbors.near, f->level,
                                &(hx_layout){.type = f->type->wire, .lengths = lengths}, scratch));
-    HX_TRY(workers_run(tree->team, u->shared.view, pack, u));
+    HX_TRY(hx_agree(tree->context, workers_run(tree->team, u->shared.view, pack, u)));
     return hx_plan_broadcast_begin(u->shared.plan, NULL, u->shared.data);
 }
 

@@ -46,8 +46,9 @@ hx_status vectors_dot(const batch *b, block x, block y, const double *weights, d
     const int64_t leaves = tree_owned(tree, tree->depth).count;
     const int64_t mark = b->scratch->bytes;
     dot_product d = {tree, x, y, weights, hx_arena_take(b->scratch, leaves * x.rows, sizeof *dots)};
-    HX_TRY(hx_agree(tree->context, hx_arena_status(b->scratch)));
-    HX_TRY(workers_run(tree->team, leaves, dot_leaf, &d));
+    const hx_status status = hx_arena_status(b->scratch);
+    HX_TRY(hx_agree(tree->context,
+                    status == HX_OK ? workers_run(tree->team, leaves, dot_leaf, &d) : status));
     HX_TRY(hx_reproducible_sum(tree->context, 2 * (int64_t)x.rows, leaves, (double *)d.terms,
                                (double *)dots));
     hx_arena_rewind(b->scratch, mark);
