@@ -71,6 +71,10 @@ static hx_status new_mapping(hx_context *context, hx_transport transport, hx_map
 static hx_status connect(hx_mapping *mapping)
 {
     hx_context *context = mapping->context;
+    if (context->size == 1) { /* it sends nothing, and MPI has few communicators */
+        mapping->comm = context->comm;
+        return HX_OK;
+    }
     const int code = MPI_Comm_dup(context->comm, &mapping->comm);
     HX_TRY(comm_agree(context, group_check_comm(code, &mapping->comm)));
     for (int level = 0; level < mapping->tree.levels; level++) {
@@ -135,8 +139,9 @@ void hx_mapping_destroy(hx_mapping **mapping)
             group_set_free(&old->levels[l].groups[kind]);
     free(old->levels);
     group_cache_free(&old->cache);
+    if (old->tree.ranks > 1)
+        group_free_comm(&old->comm);
     partition_free(&old->tree);
-    group_free_comm(&old->comm);
     free(old);
     *mapping = NULL;
 }
