@@ -28,7 +28,7 @@ typedef enum {
 
 typedef enum { HX_PLAIN, HX_TRANSPOSE, HX_ADJOINT } hx_operation;
 
-/* Zero gives each default. The same on every rank, but for `threads` and the progress fields. */
+/* Zero gives each default. The same on every rank, but for `threads` and what follows it. */
 typedef struct {
     double tolerance; /* on |b - A x| / |b|; default 1e-6 */
     hx_method method;
@@ -39,6 +39,9 @@ typedef struct {
      * step may start over. It must not call the solver. */
     void (*progress)(void *data, const char *phase, double fraction);
     void *progress_data;
+    /* Called on the calling thread between small pieces of work, so it must be quick, with
+     * `progress_data`. True on any rank ends the call with HX_ERROR_INTERRUPTED on all. */
+    bool (*interrupted)(void *data);
 } hx_options;
 
 typedef struct hx_solver hx_solver;

@@ -17,7 +17,8 @@ typedef enum {
     HX_ERROR_SINGULAR,   /* the matrix is singular to working precision */
     HX_ERROR_INDEFINITE, /* a matrix declared positive definite is not */
     HX_ERROR_ACCURACY,   /* the tolerance is out of reach */
-    HX_ERROR_SYSTEM      /* the operating system refused, as on a full disk */
+    HX_ERROR_SYSTEM,     /* the operating system refused, as on a full disk */
+    HX_ERROR_INTERRUPTED /* the program asked to stop, through hx_options */
 } hx_status;
 
 /* Local. One line on why this thread's latest failed call failed; the next one overwrites it. */

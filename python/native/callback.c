@@ -4,7 +4,10 @@
 
 #include <stdatomic.h>
 
+#include "base/timer.h"
+
 static const char KERNEL[] = "hierax.kernel";
+static const double SECONDS_BETWEEN_LOOKS = 0.05; /* each may wait for the interpreter's lock */
 
 typedef struct {
     hx_kernel kernel; /* first, and with this whole as its data */
@@ -18,6 +21,7 @@ static PyObject *exceptions, *other_exception;
 static PyObject *raised_type, *raised_value, *raised_traceback;
 static atomic_bool has_raised;
 static _Thread_local bool is_in_callback;
+static _Thread_local double next_look; /* for signals; 0 on the library's own threads */
 
 static PyGILState_STATE enter_python(void)
 {
@@ -57,12 +61,22 @@ PyObject *native_result(hx_status status)
 
 void native_progress(void *function, const char *phase, double fraction)
 {
-    if (has_raised)
+    if (has_raised || function == Py_None)
         return;
     const PyGILState_STATE state = enter_python();
-    if (PyErr_CheckSignals() == 0 && function != Py_None)
-        Py_XDECREF(PyObject_CallFunction(function, "sd", phase, fraction));
+    Py_XDECREF(PyObject_CallFunction(function, "sd", phase, fraction));
     leave_python(state);
+}
+
+bool native_interrupted(void *Py_UNUSED(function))
+{
+    if (!has_raised && hx_now() >= next_look) {
+        const PyGILState_STATE state = enter_python();
+        PyErr_CheckSignals();
+        leave_python(state);
+        next_look = hx_now() + SECONDS_BETWEEN_LOOKS;
+    }
+    return has_raised;
 }
 
 /* Copies, since the callback or a traceback may keep them. */
@@ -91,10 +105,13 @@ static int fill_by_callback(void *data, const hx_points *rows, const hx_points *
     return has_raised;
 }
 
+/* One task may take many blocks, so the calling thread looks for signals here too. */
 static int fill_by_builtin(void *data, const hx_points *rows, const hx_points *columns, void *block)
 {
     const hx_kernel *builtin = &((const wrapper *)data)->builtin;
-    return has_raised ? 1 : builtin->entries(builtin->data, rows, columns, block);
+    if (next_look > 0 ? native_interrupted(NULL) : has_raised)
+        return 1;
+    return builtin->entries(builtin->data, rows, columns, block);
 }
 
 /* Moves the wrapper into a capsule, and points it at its new place. */

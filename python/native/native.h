@@ -27,8 +27,10 @@ PyObject *native_result(hx_status status);
 /* A converter for "O&", from a capsule to a const hx_kernel *. */
 int native_to_kernel(PyObject *capsule, void *kernel);
 
-/* For hx_options. It runs the signal handlers, and then `function` unless that is None. */
+/* For hx_options. The first calls `function` unless that is None. The second runs the signal
+ * handlers every so often, and tells whether an exception is waiting. */
 void native_progress(void *function, const char *phase, double fraction);
+bool native_interrupted(void *function);
 
 /* A capsule that owns a copy of the bytes. */
 PyObject *native_capsule(const char *name, const void *contents, size_t size);

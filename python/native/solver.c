@@ -28,7 +28,7 @@ static int to_cloud(PyObject *fields, void *place)
 static int to_options(PyObject *fields, void *place)
 {
     hx_options *options = place;
-    *options = (hx_options){.progress = native_progress};
+    *options = (hx_options){.progress = native_progress, .interrupted = native_interrupted};
     return PyArg_ParseTuple(fields, "diiiiO", &options->tolerance, &options->method,
                             &options->check, &options->transport, &options->threads,
                             &options->progress_data);

@@ -2,10 +2,9 @@
 
 #include <limits.h>
 #include <math.h>
-#include <sched.h>
 #include <stdio.h>
-#include <unistd.h>
 
+#include "base/affinity.h"
 #include "base/headroom.h"
 #include "base/system.h"
 
@@ -25,10 +24,9 @@ static int core_of(int processor)
 static void mark_allowed(usage *mine)
 {
     cpu_set_t allowed;
-    const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    hx_allowed_processors(&allowed);
     for (int i = 0; i < CPU_SETSIZE; i++)
-        if (known ? CPU_ISSET(i, &allowed) : i < online) {
+        if (CPU_ISSET(i, &allowed)) {
             mine->processors[i] = 1;
             mine->cores[core_of(i)] = 1;
         }

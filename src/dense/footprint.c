@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "base/headroom.h"
+#include "dense/blas.h"
+#include "dense/crew.h"
 
 /* OpenBLAS maps a buffer for each call that runs at once, and keeps it for later calls. */
 void *blas_memory_alloc(int position);
@@ -42,14 +44,22 @@ static double stack_bytes(void)
     return (double)size;
 }
 
+static void hold_buffer(void *barrier, bool is_caller)
+{
+    (void)is_caller;
+    void *buffer = NULL;
+    BLAS_IN_TURN(buffer = blas_memory_alloc(0));
+    pthread_barrier_wait(barrier);
+    BLAS_IN_TURN(blas_memory_free(buffer));
+}
+
 static void take_buffers(int threads)
 {
-#pragma omp parallel num_threads(threads)
-    {
-        void *buffer = blas_memory_alloc(0);
-#pragma omp barrier
-        blas_memory_free(buffer);
-    }
+    pthread_barrier_t barrier;
+    const int present = crew_muster(threads);
+    pthread_barrier_init(&barrier, NULL, (unsigned)present);
+    crew_run(threads, present, hold_buffer, &barrier);
+    pthread_barrier_destroy(&barrier);
 }
 
 hx_status footprint_secure(int *threads)
@@ -64,7 +74,7 @@ hx_status footprint_secure(int *threads)
         return HX_ERROR_MEMORY;
     }
     const double stack = stack_bytes();
-    double left = THREADS_SHARE * (headroom.room - first);
+    double left = THREADS_SHARE * (headroom.room - first) - THREAD_HEAP; /* of the crew's host */
     int count = 1;
     while (count < *threads &&
            (left -= stack + (count < buffers ? 0 : BLAS_BUFFER + THREAD_HEAP)) >= 0)

@@ -2,6 +2,8 @@
 #include <cblas.h>
 #include <lapacke.h>
 
+#include "dense/blas.h"
+
 #define BLAS(name) JOIN(cblas_, LETTER, name)
 #define LAPACK(name) JOIN(LAPACKE_, LETTER, name##_work)
 
@@ -37,17 +39,15 @@ static void multiply(block c, double beta, double alpha, block_op op_a, block a,
     if (op_a == OP_PLAIN && is_level_two(c, op_b)) {
         if (beta == 0) /* OpenBLAS's gemv would scale what is there, NaN included */
             block_zero(c);
-        BLAS(gemv)
-        (CblasColMajor, opposite_op(op_b), b.rows, b.cols, FACTOR(alpha), b.data, b.ld, a.data,
-         a.ld, FACTOR(1), c.data, c.ld);
+        BLAS_IN_TURN(BLAS(gemv)(CblasColMajor, opposite_op(op_b), b.rows, b.cols, FACTOR(alpha),
+                                b.data, b.ld, a.data, a.ld, FACTOR(1), c.data, c.ld));
         return;
     }
     if (multiply_in_registers(c, false, beta, alpha, op_a, a, op_b, b))
         return;
-    BLAS(gemm)
-    (CblasColMajor, blas_op(op_a), blas_op(op_b), c.rows, c.cols,
-     op_a == OP_PLAIN ? a.cols : a.rows, FACTOR(alpha), a.data, a.ld, b.data, b.ld, FACTOR(beta),
-     c.data, c.ld);
+    BLAS_IN_TURN(BLAS(gemm)(CblasColMajor, blas_op(op_a), blas_op(op_b), c.rows, c.cols,
+                            op_a == OP_PLAIN ? a.cols : a.rows, FACTOR(alpha), a.data, a.ld, b.data,
+                            b.ld, FACTOR(beta), c.data, c.ld));
 }
 
 /* BLAS has no such product for two different factors, so it goes in a few steps down the diagonal.
@@ -68,8 +68,8 @@ static void gram(block g, block a)
 {
     if (multiply_in_registers(g, true, 0, 1, OP_ADJOINT, a, OP_PLAIN, a))
         return;
-    HERK(CblasColMajor, CblasLower, blas_op(OP_ADJOINT), a.cols, a.rows, 1, a.data, a.ld, 0, g.data,
-         g.ld);
+    BLAS_IN_TURN(HERK(CblasColMajor, CblasLower, blas_op(OP_ADJOINT), a.cols, a.rows, 1, a.data,
+                      a.ld, 0, g.data, g.ld));
 }
 
 static void divide(block b, block_op op, triangle shape, block t)
@@ -77,36 +77,40 @@ static void divide(block b, block_op op, triangle shape, block t)
     const enum CBLAS_UPLO half = shape == TRIANGLE_UPPER ? CblasUpper : CblasLower;
     const enum CBLAS_DIAG diagonal = shape == TRIANGLE_UNIT_LOWER ? CblasUnit : CblasNonUnit;
     if (is_level_two(b, op)) {
-        BLAS(trsv)
-        (CblasColMajor, half, opposite_op(op), diagonal, t.rows, t.data, t.ld, b.data, b.ld);
+        BLAS_IN_TURN(BLAS(trsv)(CblasColMajor, half, opposite_op(op), diagonal, t.rows, t.data,
+                                t.ld, b.data, b.ld));
     } else if (t.rows <= SMALL_TRIANGLE && b.rows > 1) {
         divide_by_small(b, op, shape, t);
     } else {
-        BLAS(trsm)
-        (CblasColMajor, CblasRight, half, blas_op(op), diagonal, b.rows, b.cols, FACTOR(1), t.data,
-         t.ld, b.data, b.ld);
+        BLAS_IN_TURN(BLAS(trsm)(CblasColMajor, CblasRight, half, blas_op(op), diagonal, b.rows,
+                                b.cols, FACTOR(1), t.data, t.ld, b.data, b.ld));
     }
 }
 
 static int cholesky(block a)
 {
-    return LAPACK(potrf)(LAPACK_COL_MAJOR, 'L', a.rows, a.data, a.ld);
+    int info = 0;
+    BLAS_IN_TURN(info = LAPACK(potrf)(LAPACK_COL_MAJOR, 'L', a.rows, a.data, a.ld));
+    return info;
 }
 
 static int pivoted_cholesky(block a, double floor, int *order, double *work)
 {
     int rank = 0;
-    const int info = LAPACK(pstrf)(LAPACK_COL_MAJOR, 'L', a.rows, a.data, a.ld, order, &rank,
-                                   (REAL)floor, (REAL *)work);
+    int info = 0;
+    BLAS_IN_TURN(info = LAPACK(pstrf)(LAPACK_COL_MAJOR, 'L', a.rows, a.data, a.ld, order, &rank,
+                                      (REAL)floor, (REAL *)work));
     return info == 0 ? a.rows : rank; /* a positive status only says that the rank is not full */
 }
 
 static int lu(block a, int *exchanges)
 {
-    return LAPACK(getrf)(LAPACK_COL_MAJOR, a.rows, a.cols, a.data, a.ld, exchanges);
+    int info = 0;
+    BLAS_IN_TURN(info = LAPACK(getrf)(LAPACK_COL_MAJOR, a.rows, a.cols, a.data, a.ld, exchanges));
+    return info;
 }
 
 static void swap_cols(block a, int i, int j)
 {
-    BLAS(swap)(a.rows, column(a, i), 1, column(a, j), 1);
+    BLAS_IN_TURN(BLAS(swap)(a.rows, column(a, i), 1, column(a, j), 1));
 }

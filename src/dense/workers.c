@@ -1,36 +1,35 @@
 #include "dense/workers.h"
 
-#include <cblas.h>
-#include <limits.h>
-#include <omp.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
+#include "base/affinity.h"
+#include "base/floats.h"
 #include "dense/block.h"
+#include "dense/crew.h"
 #include "dense/footprint.h"
-
-_Static_assert(sizeof(blasint) == sizeof(int), "pivots are ints, so OpenBLAS must not be ILP64");
 
 enum { BATCHES_A_THREAD = 64 }; /* enough to balance, few enough to keep neighbors in one cache */
 
 typedef struct {
+    workers *team;
     task function;
     void *data;
     int64_t batch;
     atomic_int_fast64_t next, first_failure;
+    atomic_bool locked; /* guards a new failure, and the team's flops */
     hx_status status;
     char message[HX_MESSAGE_SIZE];
 } job;
 
 static void note_failure(job *work, int64_t index, hx_status status)
 {
-#pragma omp critical(hierax_failure)
+    hx_lock(&work->locked);
     if (index < work->first_failure) {
         work->first_failure = index;
         work->status = status;
         (void)snprintf(work->message, sizeof work->message, "%s", hx_error_message());
     }
+    hx_unlock(&work->locked);
 }
 
 /* Both are relaxed: tasks need no order, and one would hide their races from a sanitizer. */
@@ -44,75 +43,72 @@ static bool is_wanted(job *work, int64_t index)
     return index < atomic_load_explicit(&work->first_failure, memory_order_relaxed);
 }
 
-/* One thread's part. Returns its flops. */
-static double serve(job *work, hx_arena scratch)
+/* An interrupt counts as a failure before the first task, which stops every thread. */
+static void look_for_interrupt(job *work)
 {
+    workers *team = work->team;
+    if (team->was_interrupted || (team->interrupted && team->interrupted(team->interrupted_data))) {
+        team->was_interrupted = true;
+        note_failure(work, -1, hx_fail(HX_ERROR_INTERRUPTED, "the call was interrupted"));
+    }
+}
+
+/* One thread's part. */
+static void serve(void *data, bool is_caller)
+{
+    job *work = data;
+    hx_arena scratch = workers_arena(work->team);
     const double start = block_flops();
+    if (!is_caller)
+        blas_confine_thread();
     for (int64_t first; is_wanted(work, first = claim_batch(work));)
         for (int64_t i = first; i < first + work->batch && is_wanted(work, i); i++) {
             const hx_status status = work->function(work->data, i, &scratch);
             if (status != HX_OK)
                 note_failure(work, i, status);
+            else if (is_caller)
+                look_for_interrupt(work);
             hx_arena_rewind(&scratch, 0);
         }
     hx_arena_release(&scratch);
-    return block_flops() - start;
-}
-
-/* OpenBLAS has a fixed table of buffers, two for each of its MAX_THREADS, of which its own threads
- * may hold half. Past it, it prints or crashes. A build without threads may not lock it. */
-int workers_most_blas_callers(const char *configuration)
-{
-    static const char KEY[] = "MAX_THREADS=";
-    const char *found = strstr(configuration, KEY);
-    if (found)
-        return (int)hx_max(strtol(found + strlen(KEY), NULL, 10), 1);
-    return strstr(configuration, "SINGLE_THREADED") ? 1 : INT_MAX;
+    hx_lock(&work->locked);
+    work->team->flops += block_flops() - start;
+    hx_unlock(&work->locked);
 }
 
 hx_status workers_run(workers *team, int64_t count, task function, void *data)
 {
     if (team->threads > team->secured) {
-        team->threads =
-            (int)hx_min(team->threads, workers_most_blas_callers(openblas_get_config()));
+        team->threads = (int)hx_min(team->threads, blas_most_callers());
         HX_TRY(footprint_secure(&team->threads));
         team->secured = team->threads;
     }
-    job work = {.function = function,
+    job work = {.team = team,
+                .function = function,
                 .data = data,
                 .batch = 1 + count / ((int64_t)team->threads * BATCHES_A_THREAD),
                 .first_failure = count};
-    double flops = 0;
-    if (team->threads == 1 || count <= 1) {
-        flops = serve(&work, workers_arena(team));
-    } else {
-#pragma omp parallel num_threads(team->threads) reduction(+ : flops)
-        flops += serve(&work, workers_arena(team));
-    }
-    team->flops += flops;
+    look_for_interrupt(&work);
+    if (work.status == HX_OK)
+        crew_run(team->threads, (int)hx_min(team->threads, count), serve, &work);
     return work.status == HX_OK ? HX_OK : hx_fail(work.status, "%s", work.message);
 }
 
-/* OpenBLAS's setting belongs to the process, and so does this record of it. */
-static struct {
-    int claims, blas_threads, openmp_threads;
-} saved;
-
-void workers_claim_blas(void)
+void workers_enter(workers *team)
 {
-#pragma omp critical(hierax_blas)
-    if (saved.claims++ == 0) {
-        saved.blas_threads = openblas_get_num_threads();
-        saved.openmp_threads = omp_get_max_threads(); /* which OpenBLAS's OpenMP build also sets */
-        openblas_set_num_threads(1);
-    }
+    cpu_set_t allowed;
+    team->was_interrupted = false;
+    team->floats = hx_floats_reset();
+    team->blas = blas_claim();
+    team->was_bound = hx_allowed_processors(&allowed) &&
+                      sched_getaffinity(0, sizeof team->place, &team->place) == 0 &&
+                      sched_setaffinity(0, sizeof allowed, &allowed) == 0;
 }
 
-void workers_yield_blas(void)
+void workers_leave(workers *team)
 {
-#pragma omp critical(hierax_blas)
-    if (--saved.claims == 0) {
-        openblas_set_num_threads(saved.blas_threads);
-        omp_set_num_threads(saved.openmp_threads);
-    }
+    if (team->was_bound)
+        sched_setaffinity(0, sizeof team->place, &team->place);
+    blas_yield(team->blas);
+    hx_floats_restore(&team->floats);
 }

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "base/floats.h"
 #include "solver/state.h"
 #include "solver/survey.h"
 #include "solver/tuning.h"
@@ -98,6 +99,7 @@ static hx_status plant(hx_solver *s, const hx_cloud *cloud, const hx_kernel *ker
 hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_kernel *kernel,
                            const hx_options *options, hx_solver **solver)
 {
+    HX_DEFAULT_FLOATS;
     if (solver)
         *solver = NULL;
     if (!context)
@@ -119,7 +121,8 @@ hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_
         s->options = chosen;
         s->phase = HX_PHASE_COUNT;
         s->matrix.progress = chosen.progress;
-        s->matrix.progress_data = chosen.progress_data;
+        s->matrix.progress_data = s->team.interrupted_data = chosen.progress_data;
+        s->team.interrupted = chosen.interrupted;
         adopt_kernel(s, kernel);
         solver_enter(s);
         status = solver_leave(s, plant(s, cloud, kernel));
@@ -150,6 +153,7 @@ void hx_solver_destroy(hx_solver **solver)
 
 hx_status hx_solver_set_kernel(hx_solver *solver, const hx_kernel *kernel)
 {
+    HX_DEFAULT_FLOATS;
     if (!solver)
         return hx_fail(HX_ERROR_ARGUMENT, "the solver is NULL");
     HX_TRY(agree_on_kernel(solver->context, kernel));

@@ -22,16 +22,15 @@ void solver_phase(hx_solver *s, hx_phase phase)
 
 void solver_enter(hx_solver *s)
 {
+    workers_enter(&s->team);
     s->check_doublings = 0;
     room_forget(s);
-    workers_claim_blas();
     solver_phase(s, HX_PHASE_SOLVE);
 }
 
-hx_status solver_leave(hx_solver *s, hx_status status)
+static hx_status conclude(hx_solver *s, hx_status status)
 {
     solver_phase(s, HX_PHASE_COUNT);
-    workers_yield_blas();
     hx_pool_drain(&s->team.pool);
     s->report.threads = s->team.threads;
     if (status == HX_ERROR_MEMORY)
@@ -44,6 +43,13 @@ hx_status solver_leave(hx_solver *s, hx_status status)
     for (int phase = 0; phase < HX_PHASE_COUNT; phase++)
         s->report.phases[phase].flops = flops[phase];
     return HX_OK;
+}
+
+hx_status solver_leave(hx_solver *s, hx_status status)
+{
+    status = conclude(s, status);
+    workers_leave(&s->team);
+    return status;
 }
 
 hx_status solver_compare(hx_context *context, const char *what, int count, const double *values)

@@ -9,8 +9,6 @@ trap 'rm -r "$scratch"' EXIT
 cd "$scratch"
 ln -s "$source/data" "$source/examples" .
 ln -s "$build" build
-# The commands take all cores, and must not spin when others have some.
-export OMP_WAIT_POLICY=passive
 
 # The pages' commands, on the build tree. `make installcheck` covers an installed one.
 export PKG_CONFIG_PATH="$build/packaging"

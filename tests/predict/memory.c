@@ -1,6 +1,5 @@
 /* Limits on memory and processor time: real ones on the address space, and mock files for the rest.
  */
-#include <cblas.h>
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>
@@ -18,7 +17,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "comm/context.h"
-#include "dense/workers.h"
+#include "dense/blas.h"
 #include "support/harness.h"
 
 static char root[PATH_MAX];
@@ -211,13 +210,12 @@ END_TEST
 
 START_TEST(threads_stay_within_the_buffers_of_blas)
 {
-    ck_assert_int_eq(workers_most_blas_callers("OpenBLAS 0.3.21 Haswell MAX_THREADS=64"), 64);
-    ck_assert_int_eq(workers_most_blas_callers("OpenBLAS 0.3.21 Haswell SINGLE_THREADED"), 1);
+    ck_assert_int_eq(blas_most_callers_of("OpenBLAS 0.3.21 Haswell MAX_THREADS=64"), 64);
+    ck_assert_int_eq(blas_most_callers_of("OpenBLAS 0.3.21 Haswell SINGLE_THREADED"), 50);
     job j;
     ASSERT_OK(job_create(&j, 100, (hx_options){.threads = 1024}));
     ASSERT_OK(hx_solve(j.solver, HX_PLAIN, 1, j.x, j.y));
-    ck_assert_int_le(hx_solver_report(j.solver)->threads,
-                     workers_most_blas_callers(openblas_get_config()));
+    ck_assert_int_le(hx_solver_report(j.solver)->threads, blas_most_callers());
     job_destroy(&j);
 }
 END_TEST

@@ -17,11 +17,7 @@ void sanitizer_write(void *address, size_t bytes) __asm__("__tsan_write_range");
 /* OpenMP */
 
 void GOMP_parallel(void (*function)(void *), void *data, unsigned threads, unsigned flags);
-void GOMP_critical_name_start(void **lock);
-void GOMP_critical_name_end(void **lock);
 DECLARE_WRAPPER(GOMP_parallel);
-DECLARE_WRAPPER(GOMP_critical_name_start);
-DECLARE_WRAPPER(GOMP_critical_name_end);
 
 typedef struct {
     void (*function)(void *);
@@ -45,18 +41,6 @@ void wrap_GOMP_parallel(void (*function)(void *), void *data, unsigned threads, 
     sanitizer_release(&fork_point);
     real_GOMP_parallel(run_region, &r, threads, flags);
     sanitizer_acquire(&join_point);
-}
-
-void wrap_GOMP_critical_name_start(void **lock)
-{
-    real_GOMP_critical_name_start(lock);
-    sanitizer_acquire((void *)lock);
-}
-
-void wrap_GOMP_critical_name_end(void **lock)
-{
-    sanitizer_release((void *)lock);
-    real_GOMP_critical_name_end(lock);
 }
 
 /* BLAS */
