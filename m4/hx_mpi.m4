@@ -1,30 +1,40 @@
-dnl HX_PROG_MPI: sets CC to an MPI compiler wrapper that links, and MPIEXEC to its own launcher.
-dnl With two MPIs installed, plain mpicc and mpiexec may belong to different ones, so the launcher
-dnl is named after the wrapper: mpicc.mpich gives mpiexec.mpich, in the same folder.
+dnl HX_PROG_MPI: sets CC to an MPI compiler wrapper that links, and MPIEXEC to a launcher that is seen
+dnl to run its programs. With two MPIs installed, plain mpicc and mpiexec may belong to different
+dnl ones. Where nothing can be launched, as on some login nodes, it takes the first wrapper that links
+dnl and the launcher named after it: mpicc.mpich gives mpiexec.mpich, in the same folder.
 AC_DEFUN([HX_PROG_MPI], [
 AC_REQUIRE([_HX_FIND_MPICC])
 AC_REQUIRE([AC_PROG_CC])
 AC_ARG_VAR([MPIEXEC], [the launcher that belongs to MPICC])
 AC_MSG_CHECKING([for the launcher of $MPICC])
+: "${MPIEXEC:=$hx_launcher}"
 AS_IF([test -z "$MPIEXEC"], [
   MPIEXEC=`command -v $MPICC | sed -n 's,mpicc\([[^/]]*\)$,mpiexec\1,p'`
-  test -x "$MPIEXEC" || MPIEXEC=mpiexec])
+  test -x "$MPIEXEC" || MPIEXEC=mpiexec
+  AC_MSG_WARN([no launcher could run two ranks of $MPICC here; set MPIEXEC if $MPIEXEC is wrong])])
 AC_MSG_RESULT([$MPIEXEC])
 ])
 
 AC_DEFUN([_HX_FIND_MPICC], [
 AC_ARG_VAR([MPICC], [MPI's C compiler wrapper])
-AC_MSG_CHECKING([for an MPI compiler wrapper that links])
+AC_MSG_CHECKING([for an MPI compiler wrapper that works])
 cat >conftest.c <<_EOF
 #include <mpi.h>
 int main(void) { return MPI_Init(0, 0); }
 _EOF
 hx_mpicc=
+hx_launcher=
 for hx_try in "${MPICC:-$CC}" mpicc.mpich mpicc mpicc.openmpi; do
   test -n "$hx_try" || continue
   if $hx_try $CPPFLAGS $LDFLAGS conftest.c -o conftest >&AS_MESSAGE_LOG_FD 2>&1; then
-    hx_mpicc=$hx_try
-    break
+    : "${hx_mpicc:=$hx_try}"
+    test -z "$MPIEXEC" || break
+    if hx_launcher=`CPPFLAGS=$CPPFLAGS LDFLAGS=$LDFLAGS \
+                    sh "$srcdir/m4/find-launcher" "$hx_try" 2>&AS_MESSAGE_LOG_FD`; then
+      hx_mpicc=$hx_try
+      break
+    fi
+    test "$hx_try" != "$CC" || break
   fi
   test -z "$MPICC" || break
 done
