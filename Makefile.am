@@ -44,7 +44,7 @@ hierax_LDADD = libio.la libcore.la libcomm.la
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap docs
+EXTRA_DIST = CHANGELOG.md LICENSE README.md bootstrap docs m4/find-launcher
 CLEANFILES =
 
 .PHONY: demo
@@ -81,6 +81,7 @@ include tests/io/module.am
 include tests/cli/module.am
 include tests/bem/module.am
 include tests/bindings/module.am
+include tests/running/module.am
 include tests/install/module.am
 include tests/manual/module.am
 include bench/peer/module.am

@@ -7,7 +7,10 @@
  * - A NULL context is HX_ERROR_ARGUMENT, on that rank alone. So is HX_ERROR_MPI, which any call
  *   that communicates can return, and after which the context should be given up.
  * - Counts are in elements and may have any size. A buffer of no elements may be NULL.
- * - Calls come from one thread at a time, within the thread level that MPI was started with. */
+ * - A call is HX_ERROR_MPI if another rank has ended without making it, or in a fork of one of
+ *   several ranks.
+ * - A context takes calls from one thread at a time. Threads may use different contexts at once if
+ *   MPI has MPI_THREAD_MULTIPLE. Below MPI_THREAD_SERIALIZED, a second thread gets HX_ERROR_MPI. */
 #ifndef HIERAX_CONTEXT_H
 #define HIERAX_CONTEXT_H
 
@@ -37,8 +40,9 @@ size_t hx_type_size(hx_type type);
 typedef struct hx_context hx_context;
 
 /* Collective over `comm`, an intracommunicator. The context works on a duplicate, so the caller may
- * use or free `comm` at will. If MPI is not running, this starts it with MPI_THREAD_SERIALIZED and
- * finalizes it when the process exits. The caller owns the context; on failure it is NULL. */
+ * use or free `comm` at will. If MPI is not running, this starts it with MPI_THREAD_MULTIPLE and
+ * finalizes it when the process exits. The caller owns the context; on failure it is NULL.
+ * HX_ERROR_MPI if the launcher is another MPI's, or if a rank started this process. */
 hx_status hx_context_create(MPI_Comm comm, hx_context **context);
 
 /* Collective. The same, on all ranks that were launched: one, if there was no launcher. */

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import threading
 import warnings
 from contextlib import contextmanager
@@ -12,6 +14,27 @@ from ._errors import ArgumentError, Error
 
 _lock = threading.Lock()
 _dropped: list[object] = []
+_importer = os.getpid()
+_forked_in_a_call = False
+
+
+def _note_fork() -> None:
+    global _forked_in_a_call
+    _forked_in_a_call = _lock.locked()
+
+
+os.register_at_fork(after_in_child=_note_fork)
+
+
+def _refuse_child_of_rank() -> None:
+    """The library can tell only once the parent has started MPI."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    is_child = os.getpid() != _importer or (multiprocessing and multiprocessing.parent_process())
+    if is_child and any(name in os.environ for name in ("PMI_RANK", "PMI_ID", "PMIX_RANK")):
+        raise Error(
+            "a rank of an MPI job started this process, so it cannot use MPI itself; "
+            "use ranks in place of child processes, or run without a launcher"
+        )
 
 
 def _close_dropped() -> None:
@@ -29,6 +52,8 @@ def exclusive() -> Iterator[None]:
     """Lets one thread at a time into the library, as MPI needs."""
     if _native.in_callback():
         raise RuntimeError("hierax cannot be called from one of its own callbacks")
+    if _forked_in_a_call:
+        raise Error("this process was forked while another thread was in a call of hierax")
     try:
         with _lock:
             yield
@@ -37,9 +62,11 @@ def exclusive() -> Iterator[None]:
 
 
 class Session:
-    """A context of the library, and the solver on it. Make and use it under `exclusive`."""
+    """A solver, and the context that it is on. Make and use it under `exclusive`."""
 
     def __init__(self, comm: Any):
+        if comm is None:
+            _refuse_child_of_rank()
         self.native, self.rank, self.size = _native.open(_fortran_handle(comm))
 
     @contextmanager

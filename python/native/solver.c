@@ -1,4 +1,4 @@
-/* The calls of solver.h, on a session: a context and the solver that lives on it. */
+/* The calls of solver.h, on a session: a solver and the context that it lives on. */
 #include "native.h"
 
 static const char SESSION[] = "hierax.session";
@@ -7,6 +7,47 @@ typedef struct {
     hx_context *context;
     hx_solver *solver;
 } session;
+
+/* MPI has few communicators, and calls take turns, so sessions of the same ranks share a context.
+ */
+typedef struct shared {
+    hx_context *context;
+    int64_t sessions;
+    struct shared *next;
+} shared;
+
+static shared *contexts;
+
+/* Takes a new context, and returns the one to use. If it cannot be listed, nobody shares it. */
+static hx_context *share_context(hx_context *context)
+{
+    for (shared *old = contexts; old; old = old->next)
+        if (hx_context_congruent(old->context, context)) {
+            hx_context_destroy(&context);
+            old->sessions++;
+            return old->context;
+        }
+    shared *fresh = PyMem_RawMalloc(sizeof *fresh);
+    if (fresh) {
+        *fresh = (shared){context, 1, contexts};
+        contexts = fresh;
+    }
+    return context;
+}
+
+static void unshare_context(hx_context *context)
+{
+    shared **place = &contexts;
+    while (*place && (*place)->context != context)
+        place = &(*place)->next;
+    shared *found = *place;
+    if (found && --found->sessions > 0)
+        return;
+    if (found)
+        *place = found->next;
+    PyMem_RawFree(found);
+    hx_context_destroy(&context);
+}
 
 /* Converters for "O&". */
 
@@ -64,6 +105,7 @@ static PyObject *open_session(PyObject *Py_UNUSED(module), PyObject *comm)
                                       : hx_context_create_fortran(handle, &s.context));
     if (status != HX_OK)
         return native_result(status);
+    UNLOCKED(s.context = share_context(s.context));
     return Py_BuildValue("Nii", native_capsule(SESSION, &s, sizeof s), hx_context_rank(s.context),
                          hx_context_size(s.context));
 }
@@ -73,7 +115,8 @@ static PyObject *close_session(PyObject *Py_UNUSED(module), PyObject *capsule)
     session *s = NULL;
     if (!to_session(capsule, &s))
         return NULL;
-    UNLOCKED(hx_solver_destroy(&s->solver); hx_context_destroy(&s->context));
+    UNLOCKED(hx_solver_destroy(&s->solver); unshare_context(s->context));
+    s->context = NULL;
     Py_RETURN_NONE;
 }
 

@@ -7,7 +7,6 @@
 #include <sys/resource.h>
 
 #include "base/error.h"
-#include "base/system.h"
 
 enum {
     FIRST_CREDIT = 8 << 20, /* so that a small problem reads no file */
@@ -22,16 +21,17 @@ static const double CREDIT_SHARE = 0.125; /* of the room */
 /* Memory belongs to the process, and so does this. */
 static struct {
     pthread_mutex_t lock;
-    int ranks;
+    hx_sharers sharers;
     double credit; /* bytes that may be admitted before the next reading */
     hx_headroom refusal;
     double refused_bytes; /* 0 if there is none */
-} account = {PTHREAD_MUTEX_INITIALIZER, 1, .credit = FIRST_CREDIT};
+} account = {PTHREAD_MUTEX_INITIALIZER, {.node_ranks = 1}, .credit = FIRST_CREDIT};
 
-void hx_headroom_share(int ranks)
+void hx_headroom_share(const hx_sharers *sharers)
 {
     pthread_mutex_lock(&account.lock);
-    account.ranks = ranks > account.ranks ? ranks : account.ranks;
+    if (sharers->node_ranks >= account.sharers.node_ranks)
+        account.sharers = *sharers;
     pthread_mutex_unlock(&account.lock);
 }
 
@@ -68,18 +68,18 @@ hx_headroom hx_headroom_of_addresses(void)
 }
 
 /* A rank gets its share of what is free. One that needs more than the others gets it in steps. */
-static hx_headroom of_pages(int ranks)
+static hx_headroom of_pages(const hx_sharers *sharers)
 {
-    const double group = hx_cgroup_room();
-    const double node = hx_system_number("/proc", "meminfo", "MemAvailable:", INFINITY);
-    return less_reserve(
-        (hx_headroom){fmin(node, group) / ranks, own_figure("RssAnon:"), 0,
-                      "RssAnon:", group < node ? "in its cgroup" : "in its node's memory"});
+    const double group = hx_cgroup_room(sharers);
+    const double node =
+        hx_system_number("/proc", "meminfo", "MemAvailable:", INFINITY) / sharers->node_ranks;
+    return less_reserve((hx_headroom){fmin(node, group), own_figure("RssAnon:"), 0, "RssAnon:",
+                                      group < node ? "in its cgroup" : "in its node's memory"});
 }
 
 static hx_headroom measure(void)
 {
-    return tighter(of_pages(account.ranks), hx_headroom_of_addresses());
+    return tighter(of_pages(&account.sharers), hx_headroom_of_addresses());
 }
 
 /* Memory that was freed may linger in the heap, where the system counts it as used. */

@@ -8,6 +8,8 @@
 
 #include <stdbool.h>
 
+#include "base/system.h"
+
 /* Under one limit, in bytes. */
 typedef struct {
     double room;        /* less the reserve; may be negative, or infinite */
@@ -17,8 +19,8 @@ typedef struct {
     const char *limit;  /* for a message, such as "in its cgroup" */
 } hx_headroom;
 
-/* Announces that this many ranks run on the node, each of which may take as much as this one. */
-void hx_headroom_share(int ranks);
+/* Announces the node's ranks, each of which may take as much as this one. The most ever count. */
+void hx_headroom_share(const hx_sharers *sharers);
 
 /* Under the tightest limit. */
 hx_headroom hx_headroom_measure(void);

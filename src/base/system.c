@@ -134,31 +134,73 @@ static bool ascend(cgroup *g)
     return slash != NULL;
 }
 
-/* Its limits */
-
-static double room_in(const cgroup *g)
+/* 0 if it cannot be seen. */
+static uint64_t identity(const cgroup *g)
 {
-    /* Past memory.high a process is not killed, but slowed to a standstill. */
-    static const char *const NAMES[2][6] = {
-        {"memory.max", "memory.high", "", "memory.current", "active_file ", "inactive_file "},
-        {"memory.limit_in_bytes", "memory.stat", "hierarchical_memory_limit ",
-         "memory.usage_in_bytes", "total_active_file ", "total_inactive_file "}};
-    const char *const *name = NAMES[g->is_v1];
-    const double limit = fmin(hx_system_number(g->folder, name[0], "", INFINITY),
-                              hx_system_number(g->folder, name[1], name[2], INFINITY));
-    if (limit > 0x1p60) /* as version 1 writes for none */
-        return INFINITY;
-    return limit - hx_system_number(g->folder, name[3], "", 0) +
-           hx_system_number(g->folder, "memory.stat", name[4], 0) +
-           hx_system_number(g->folder, "memory.stat", name[5], 0);
+    char path[PATH_MAX];
+    struct stat about;
+    return locate(path, g->folder, "") && stat(path, &about) == 0 ? about.st_ino : 0;
 }
 
-double hx_cgroup_room(void)
+void hx_cgroup_list(hx_sharers *sharers)
+{
+    cgroup g;
+    bool goes_on = find_cgroup("memory", &g);
+    for (int i = 0; i < HX_CGROUP_DEPTH; i++, goes_on = goes_on && ascend(&g))
+        sharers->groups[i] = goes_on ? identity(&g) : 0;
+}
+
+/* Its limits */
+
+static int ranks_in(const cgroup *g, const hx_sharers *sharers)
+{
+    const uint64_t group = identity(g);
+    for (int i = 0; group && i < HX_CGROUP_DEPTH; i++)
+        if (sharers->groups[i] == group)
+            return sharers->ranks[i];
+    return sharers->node_ranks;
+}
+
+static double figure(const cgroup *g, const char *name, const char *key, double otherwise)
+{
+    const double number = hx_system_number(g->folder, name, key, otherwise);
+    return number > 0x1p60 ? INFINITY : number; /* as version 1 writes for no limit */
+}
+
+/* Version 1 gives only the whole of the kernel's memory, which is mostly such caches. */
+static double held_in(const cgroup *g)
+{
+    if (g->is_v1)
+        return figure(g, "memory.usage_in_bytes", "", 0) -
+               figure(g, "memory.stat", "total_active_file ", 0) -
+               figure(g, "memory.stat", "total_inactive_file ", 0) -
+               figure(g, "memory.kmem.usage_in_bytes", "", 0);
+    return figure(g, "memory.current", "", 0) - figure(g, "memory.stat", "active_file ", 0) -
+           figure(g, "memory.stat", "inactive_file ", 0) -
+           figure(g, "memory.stat", "slab_reclaimable ", 0);
+}
+
+/* Past memory.high a process is not killed, but slowed to a standstill. At the top of what is
+ * visible, version 1 also gives the limit of the cgroups above, which any rank may be in. */
+static double room_in(const cgroup *g, const hx_sharers *sharers)
+{
+    const double own = g->is_v1 ? figure(g, "memory.limit_in_bytes", "", INFINITY)
+                                : fmin(figure(g, "memory.max", "", INFINITY),
+                                       figure(g, "memory.high", "", INFINITY));
+    if (g->is_v1 && strlen(g->folder) == g->top) {
+        const double above = figure(g, "memory.stat", "hierarchical_memory_limit ", INFINITY);
+        if (above < own)
+            return (above - held_in(g)) / sharers->node_ranks;
+    }
+    return isinf(own) ? INFINITY : (own - held_in(g)) / ranks_in(g, sharers);
+}
+
+double hx_cgroup_room(const hx_sharers *sharers)
 {
     cgroup g;
     double room = INFINITY;
     for (bool goes_on = find_cgroup("memory", &g); goes_on; goes_on = ascend(&g))
-        room = fmin(room, room_in(&g));
+        room = fmin(room, room_in(&g, sharers));
     return room;
 }
 
@@ -184,10 +226,8 @@ hx_quota hx_cgroup_quota(void)
     hx_quota quota = {INFINITY, 0};
     for (bool goes_on = find_cgroup("cpu", &g); goes_on; goes_on = ascend(&g)) {
         const double processors = processors_in(&g);
-        char path[PATH_MAX];
-        struct stat about;
-        if (processors < quota.processors && locate(path, g.folder, "") && stat(path, &about) == 0)
-            quota = (hx_quota){processors, about.st_ino};
+        if (processors < quota.processors)
+            quota = (hx_quota){processors, identity(&g)};
     }
     return quota;
 }

@@ -1,8 +1,11 @@
 /* Chooses the subcommand, and turns its status into output and an exit status. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
+#include "comm/runtime.h"
 
 static const struct command {
     const char *name;
@@ -84,8 +87,24 @@ static int exit_status_of(hx_status status)
     }
 }
 
+/* Libraries under MPI print their warnings on standard output. With --json that is ours alone: its
+ * old stream and descriptor lead to standard error, and `stdout` is a new stream. */
+static void reserve_output(int argc, char **argv)
+{
+    bool wants_json = false;
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        wants_json |= strcmp(argv[i], "--json") == 0;
+    FILE *own = wants_json ? fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w") : NULL;
+    if (own) {
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        stdout = own;
+    }
+}
+
 int main(int argc, char **argv)
 {
+    reserve_output(argc, argv);
+    comm_expect_one_thread();
     cli_session cli = {.argc = argc - 1, .argv = argv + 1, .is_root = true};
     hx_status status = hx_context_create(MPI_COMM_WORLD, &cli.context);
     if (status == HX_OK) {

@@ -1,10 +1,14 @@
 /* The life of a context. */
 #include "comm/context.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/floats.h"
 #include "base/memory.h"
 #include "comm/cores.h"
+#include "comm/farewell.h"
+#include "comm/launcher.h"
 #include "comm/request.h"
 #include "comm/runtime.h"
 #include "comm/vote.h"
@@ -47,7 +51,7 @@ static hx_status publish(hx_context *voters, hx_status status, hx_context *draft
     if (status == HX_OK && draft)
         status = HX_NEW(context, 1);
     status = comm_agree(voters, status);
-    if (status != HX_OK || !draft) {
+    if (status != HX_OK || !context || !result) {
         if (draft)
             MPI_Comm_free(&draft->comm);
         free(context);
@@ -55,7 +59,7 @@ static hx_status publish(hx_context *voters, hx_status status, hx_context *draft
     }
     *context = *draft;
     context->traffic = (hx_traffic){0};
-    comm_count_contexts(+1);
+    comm_enlist(context);
     *result = context;
     return HX_OK;
 }
@@ -75,16 +79,60 @@ static hx_status duplicate_foreign(MPI_Comm comm, MPI_Comm *copy)
     return comm_check(code);
 }
 
-hx_status hx_context_create(MPI_Comm comm, hx_context **context)
+static hx_status create_on(MPI_Comm comm, hx_context **context)
 {
-    if (context)
-        *context = NULL;
     MPI_Comm copy = MPI_COMM_NULL;
     hx_context draft;
-    HX_TRY(comm_start_runtime());
     HX_TRY(duplicate_foreign(comm, &copy));
     HX_TRY(adopt(copy, NULL, &draft));
     return publish(&draft, HX_OK, &draft, context);
+}
+
+/* It lasts from the first context of all ranks until MPI ends. Each later one begins with a vote on
+ * it, which a rank that has ended in between can answer. */
+static hx_context world;
+
+static hx_status create_on_world(hx_context **context)
+{
+    if (world.is_internal) {
+        HX_TRY(comm_vote(&world, HX_OK, (comm_call){.name = "hx_context_create"}));
+    } else {
+        MPI_Comm copy = MPI_COMM_NULL;
+        HX_TRY(duplicate_foreign(MPI_COMM_WORLD, &copy));
+        HX_TRY(adopt(copy, NULL, &world));
+        world.is_internal = true;
+        comm_enlist(&world);
+    }
+    return create_on(world.comm, context);
+}
+
+void comm_free_world(void)
+{
+    if (world.is_internal && !comm_mpi_has_ended())
+        MPI_Comm_free(&world.comm);
+}
+
+hx_status hx_context_create(MPI_Comm comm, hx_context **context)
+{
+    /* Threads must not overlap in collective calls on one communicator, and all have these two. */
+    static pthread_mutex_t world_turn = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_mutex_t self_turn = PTHREAD_MUTEX_INITIALIZER;
+    HX_DEFAULT_FLOATS;
+    if (context)
+        *context = NULL;
+    HX_TRY(comm_start_runtime());
+    int launched = 1;
+    HX_TRY(comm_check(MPI_Comm_size(MPI_COMM_WORLD, &launched)));
+    if (comm != MPI_COMM_SELF)
+        HX_TRY(comm_check_launcher(launched));
+    if (comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF)
+        return create_on(comm, context);
+    pthread_mutex_t *turn = comm == MPI_COMM_WORLD ? &world_turn : &self_turn;
+    pthread_mutex_lock(turn);
+    const hx_status status =
+        comm == MPI_COMM_WORLD ? create_on_world(context) : create_on(comm, context);
+    pthread_mutex_unlock(turn);
+    return status;
 }
 
 hx_status hx_context_create_world(hx_context **context)
@@ -135,19 +183,18 @@ void hx_context_destroy(hx_context **context)
 {
     if (!context || !*context)
         return;
-    if (!comm_mpi_has_ended()) {
-        /* A rank that is still in another call fails there, and then comes here. */
-        hx_status status = HX_OK;
-        do
-            status = hx_cancel_all(*context, 0, NULL);
-        while (status != HX_OK && status != HX_ERROR_MPI);
+    /* A rank that is still in another call fails there, and then comes here. */
+    hx_status status = HX_OK;
+    do
+        status = hx_cancel_all(*context, 0, NULL);
+    while (status != HX_OK && status != HX_ERROR_MPI);
+    if (!comm_mpi_has_ended())
         MPI_Comm_free(&(*context)->comm);
-    }
+    comm_delist(*context);
     while ((*context)->requests)
         comm_request_free((*context)->requests);
     free(*context);
     *context = NULL;
-    comm_count_contexts(-1);
 }
 
 int hx_context_rank(const hx_context *context)

@@ -21,7 +21,10 @@ enum {
 struct hx_context {
     MPI_Comm comm; /* with MPI_ERRORS_RETURN, which its splits inherit */
     int rank, size, cores;
-    bool crowded; /* some node has more ranks than processors; the same on all ranks */
+    bool crowded;      /* some node has more ranks than processors; the same on all ranks */
+    bool is_deserted;  /* one of its ranks has ended */
+    bool is_internal;  /* the library's own, of all ranks */
+    hx_context *older; /* in the process's list */
 
     /* Limits that only tests change, to the same values on all ranks. */
     int64_t piece_bytes;  /* the most that one MPI call moves; a multiple of 16 */
@@ -32,17 +35,28 @@ struct hx_context {
     int64_t unreceived;   /* pieces sent with tags up to COMM_TAG_PAIR, less those received */
 };
 
+/* HX_ERROR_MPI unless this thread of this process may call MPI now. */
+hx_status comm_check_caller(void);
+
 static inline hx_status comm_require(const hx_context *context)
 {
-    return context ? HX_OK : hx_fail(HX_ERROR_ARGUMENT, "the context is NULL");
+    if (!context)
+        return hx_fail(HX_ERROR_ARGUMENT, "the context is NULL");
+    if (context->is_deserted)
+        return hx_fail(HX_ERROR_MPI, "another rank has ended");
+    return comm_check_caller();
 }
+
+/* Frees the library's own context, as MPI ends. */
+void comm_free_world(void);
 
 static inline hx_status comm_check_result(const void *place)
 {
     return place ? HX_OK : hx_fail(HX_ERROR_ARGUMENT, "the place for a result is NULL");
 }
 
-/* A garbage collector may destroy an object after MPI has ended, and taken its handles with it. */
+/* Whether MPI's handles must be left alone. A garbage collector may destroy an object after MPI has
+ * ended; and a fork of a rank, or a job that has lost one, can free nothing collectively. */
 bool comm_mpi_has_ended(void);
 
 /* Sets the message from an MPI error code. */

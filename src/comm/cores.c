@@ -3,10 +3,13 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/affinity.h"
 #include "base/headroom.h"
+#include "base/memory.h"
 #include "base/system.h"
+#include "comm/runtime.h"
 
 /* A processor is a hardware thread; a core goes by the number of its first processor. */
 typedef struct {
@@ -55,21 +58,40 @@ static hx_status share_quota(MPI_Comm node, double *processors)
     return comm_check(code);
 }
 
-static hx_status survey_node(MPI_Comm node, usage *users, double *quota)
+/* Counts the ranks in each of this rank's memory cgroups, which some launchers make for each. */
+static hx_status share_memory(hx_context *context, MPI_Comm node)
 {
-    int ranks = 1;
-    HX_TRY(comm_check(MPI_Comm_size(node, &ranks)));
-    hx_headroom_share(ranks);
+    hx_sharers sharers = {0};
+    HX_TRY(comm_check(MPI_Comm_size(node, &sharers.node_ranks)));
+    hx_cgroup_list(&sharers);
+    const int64_t count = (int64_t)sharers.node_ranks * HX_CGROUP_DEPTH;
+    uint64_t *groups = NULL;
+    hx_status status = comm_agree(context, HX_NEW(groups, count));
+    if (status == HX_OK)
+        status = comm_check(MPI_Allgather(sharers.groups, HX_CGROUP_DEPTH, MPI_UINT64_T, groups,
+                                          HX_CGROUP_DEPTH, MPI_UINT64_T, node));
+    for (int64_t i = 0; status == HX_OK && i < count; i++)
+        for (int level = 0; level < HX_CGROUP_DEPTH; level++)
+            sharers.ranks[level] += groups[i] == sharers.groups[level];
+    free(groups);
+    if (status == HX_OK)
+        hx_headroom_share(&sharers);
+    return status;
+}
+
+static hx_status survey_node(hx_context *context, MPI_Comm node, usage *users, double *quota)
+{
+    HX_TRY(share_memory(context, node));
     HX_TRY(comm_check(MPI_Allreduce(MPI_IN_PLACE, users, 2 * CPU_SETSIZE, MPI_INT, MPI_SUM, node)));
     return share_quota(node, quota);
 }
 
-static hx_status count_users(const hx_context *context, usage *users, double *quota)
+static hx_status count_users(hx_context *context, usage *users, double *quota)
 {
     MPI_Comm node = MPI_COMM_NULL;
     HX_TRY(comm_check(
         MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node)));
-    const hx_status status = survey_node(node, users, quota);
+    const hx_status status = survey_node(context, node, users, quota);
     MPI_Comm_free(&node);
     return status;
 }
@@ -84,9 +106,8 @@ hx_status comm_share_cores(hx_context *context)
     const int cores = (int)fmin(share(mine.cores, users.cores), quota);
     int crowded = share(mine.processors, users.processors) == 0 || quota < 1;
     HX_TRY(comm_check(MPI_Allreduce(MPI_IN_PLACE, &crowded, 1, MPI_INT, MPI_MAX, context->comm)));
-    int level = MPI_THREAD_SINGLE; /* which forbids a second thread, even one that calls no MPI */
-    HX_TRY(comm_check(MPI_Query_thread(&level)));
-    context->cores = cores > 0 && level != MPI_THREAD_SINGLE ? cores : 1;
+    /* That level forbids a second thread, even one that calls no MPI. */
+    context->cores = cores > 0 && comm_thread_level() != MPI_THREAD_SINGLE ? cores : 1;
     context->crowded = crowded;
     return HX_OK;
 }

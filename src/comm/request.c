@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/timer.h"
+#include "comm/runtime.h"
 
 hx_status comm_request_clear(hx_request **handle)
 {
@@ -57,18 +58,13 @@ static int poll_piece(const hx_context *context, MPI_Request *piece, bool block,
     return block ? comm_wait_one(context, piece, status) : MPI_Test(piece, done, status);
 }
 
-/* MPICH 4.0 raises a truncation on MPI_COMM_WORLD,
- * whose handler may abort. So that is set aside meanwhile, unless other threads may rely on it. */
+/* MPICH 4.0 raises a truncation on MPI_COMM_WORLD, whose handler may abort. */
 static int poll_receive(const hx_context *context, MPI_Request *piece, bool block, int *done,
                         MPI_Status *status)
 {
-    int level = MPI_THREAD_MULTIPLE;
-    MPI_Query_thread(&level);
-    if (level == MPI_THREAD_MULTIPLE)
-        return poll_piece(context, piece, block, done, status);
-    MPI_Errhandler handler = comm_suspend_handler(MPI_COMM_WORLD);
+    comm_spare_world(+1);
     const int code = poll_piece(context, piece, block, done, status);
-    comm_restore_handler(MPI_COMM_WORLD, &handler);
+    comm_spare_world(-1);
     return code;
 }
 

@@ -10,10 +10,10 @@
 #include "comm/runtime.h"
 
 enum { CALL, TYPE, COUNT, ROOT, REDUCTION, DATA, FIELDS };
-enum { SLOTS = 16, NOBODY = INT_MAX };
+enum { SLOTS = 16, NOBODY = INT_MAX, ENDED = INT_MIN };
 
 typedef struct {
-    int failed_rank;
+    int failed_rank;      /* the first, or ENDED plus one that has ended, which goes before all */
     unsigned differences; /* a bit for each field */
     int64_t fields[FIELDS];
     int64_t used; /* slots, each of one real value */
@@ -135,6 +135,15 @@ static hx_status spread_failure(hx_context *context, hx_status status, int rank)
     return hx_fail(failure.status, "%s", failure.message);
 }
 
+static hx_status desert(hx_context *context, const comm_call *call, int rank)
+{
+    context->is_deserted = true;
+    if (call->is_last)
+        return HX_OK;
+    comm_note_desertion();
+    return hx_fail(HX_ERROR_MPI, "rank %d has ended without making this call", rank);
+}
+
 static hx_status report_difference(const comm_call *call, unsigned differences)
 {
     static const char *const names[FIELDS] = {[TYPE] = "type",
@@ -157,6 +166,8 @@ hx_status comm_cast_vote(hx_context *context, hx_status status, const comm_call 
         return status;
 
     ballot vote = {.failed_rank = status == HX_OK ? NOBODY : context->rank};
+    if (call->is_last)
+        vote.failed_rank = ENDED + context->rank;
     const bool carried = status == HX_OK && !call->defer && fits_ballot(call);
     if (status == HX_OK)
         describe(call, vote.fields);
@@ -166,6 +177,8 @@ hx_status comm_cast_vote(hx_context *context, hx_status status, const comm_call 
     comm_count(context, sizeof vote);
     HX_TRY(comm_allreduce_once(context, &vote, 1, handles->ballot_type, handles->ballot_op));
 
+    if (vote.failed_rank < 0)
+        return desert(context, call, vote.failed_rank - ENDED);
     if (vote.failed_rank != NOBODY)
         return spread_failure(context, status, vote.failed_rank);
     if (vote.differences)

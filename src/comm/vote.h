@@ -16,7 +16,8 @@ typedef struct {
     /* Checked, compared, and reduced in place if the vote passes. */
     int64_t operand_count;
     const hx_operand *operands;
-    bool defer; /* the caller will reduce the operands itself */
+    bool defer;   /* the caller will reduce the operands itself */
+    bool is_last; /* this rank is ending; it need not match */
 } comm_call;
 
 hx_status comm_create_ballot_op(MPI_Datatype *type, MPI_Op *op);

@@ -96,6 +96,21 @@ static hx_status plant(hx_solver *s, const hx_cloud *cloud, const hx_kernel *ker
     return hx_agree(s->context, neighbors_create(&m->neighbors, &m->tree));
 }
 
+static void dismantle(hx_solver *s)
+{
+    if (!s)
+        return;
+    solver_drop_factor(s);
+    operator_destroy(&s->operator);
+    survey_forget(s);
+    hx_arena_release(&s->matrix.memory);
+    samples_destroy(&s->matrix.samples);
+    neighbors_destroy(&s->matrix.neighbors);
+    tree_destroy(&s->matrix.tree);
+    hx_pool_drain(&s->team.pool);
+    free(s);
+}
+
 hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_kernel *kernel,
                            const hx_options *options, hx_solver **solver)
 {
@@ -128,7 +143,7 @@ hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_
         status = solver_leave(s, plant(s, cloud, kernel));
     }
     if (status != HX_OK)
-        hx_solver_destroy(&s);
+        dismantle(s);
     else if (solver)
         *solver = s;
     return status;
@@ -136,18 +151,15 @@ hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_
 
 void hx_solver_destroy(hx_solver **solver)
 {
-    hx_solver *s = solver ? *solver : NULL;
-    if (!s)
+    HX_DEFAULT_FLOATS;
+    if (!solver || !*solver)
         return;
-    solver_drop_factor(s);
-    operator_destroy(&s->operator);
-    survey_forget(s);
-    hx_arena_release(&s->matrix.memory);
-    samples_destroy(&s->matrix.samples);
-    neighbors_destroy(&s->matrix.neighbors);
-    tree_destroy(&s->matrix.tree);
-    hx_pool_drain(&s->team.pool);
-    free(s);
+    /* Freeing a window waits for all ranks, so first make sure that all are coming. */
+    hx_status status = HX_OK;
+    do
+        status = hx_barrier((*solver)->context);
+    while (status != HX_OK && status != HX_ERROR_MPI);
+    dismantle(*solver);
     *solver = NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "solver/state.h"
 
 #include "base/timer.h"
+#include "comm/runtime.h"
 #include "solver/room.h"
 
 enum { MOST_COMPARED = 12 };
@@ -22,6 +23,7 @@ void solver_phase(hx_solver *s, hx_phase phase)
 
 void solver_enter(hx_solver *s)
 {
+    hx_runtime_count_calls(+1);
     workers_enter(&s->team);
     s->check_doublings = 0;
     room_forget(s);
@@ -49,6 +51,7 @@ hx_status solver_leave(hx_solver *s, hx_status status)
 {
     status = conclude(s, status);
     workers_leave(&s->team);
+    hx_runtime_count_calls(-1);
     return status;
 }
 

@@ -1,4 +1,5 @@
 ! Makes every call of the Fortran module, against plain sums. Rank r has the points r + i / n.
+! With an argument, rank 1 stops at the start.
 module calls_kernel
     use hierax
     implicit none
@@ -40,6 +41,7 @@ program calls
     integer :: i, first
 
     call expect(hx_context_create_world(context) == HX_OK, 'context')
+    if (command_argument_count() > 0 .and. hx_context_rank(context) == 1) stop
     everywhere = [(real(i, c_double) / n, i=1, n * hx_context_size(context))]
     first = n * hx_context_rank(context)
     points(1, :) = everywhere(first + 1:first + n)

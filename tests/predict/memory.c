@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <hierax/builtin.h>
 #include <hierax/solver.h>
@@ -20,6 +21,7 @@
 #include "dense/blas.h"
 #include "support/harness.h"
 
+static const hx_sharers ALONE = {.node_ranks = 1};
 static char root[PATH_MAX];
 
 static void put(const char *name, const char *text)
@@ -70,13 +72,15 @@ START_TEST(cgroup_version_2)
     put_version_2();
     put("/cg/job/step/memory.max", "max\n");
     put("/cg/job/step/cpu.max", "max 100000\n");
-    ck_assert(isinf(hx_cgroup_room()) && isinf(hx_cgroup_quota().processors));
+    ck_assert(isinf(hx_cgroup_room(&ALONE)) && isinf(hx_cgroup_quota().processors));
     put("/cg/job/memory.max", "8000000000\n");
     put("/cg/job/memory.current", "5000000000\n");
     put("/cg/job/memory.stat", "anon 7\nfile 9999\ninactive_file 200\nactive_file 30\n");
-    ck_assert_double_eq(hx_cgroup_room(), 3000000230);
+    ck_assert_double_eq(hx_cgroup_room(&ALONE), 3000000230);
+    put("/cg/job/memory.stat", "slab_reclaimable 4000\nslab_unreclaimable 50\nslab 4050\n");
+    ck_assert_double_eq(hx_cgroup_room(&ALONE), 3000004000);
     put("/cg/job/step/memory.high", "1000\n");
-    ck_assert_double_eq(hx_cgroup_room(), 1000);
+    ck_assert_double_eq(hx_cgroup_room(&ALONE), 1000);
     put("/cg/job/cpu.max", "250000 100000\n");
     put("/cg/cpu.max", "800000 100000\n");
     ck_assert_double_eq(hx_cgroup_quota().processors, 2.5);
@@ -99,12 +103,14 @@ START_TEST(cgroup_version_1)
     put("/cg/memory/memory.usage_in_bytes", "600\n");
     put("/cg/cpu/task/cpu.cfs_quota_us", "-1\n");
     put("/cg/cpu/task/cpu.cfs_period_us", "100000\n");
-    ck_assert(isinf(hx_cgroup_room()) && isinf(hx_cgroup_quota().processors));
+    ck_assert(isinf(hx_cgroup_room(&ALONE)) && isinf(hx_cgroup_quota().processors));
     put("/cg/memory/memory.stat", "inactive_file 1\nhierarchical_memory_limit 5000\n"
                                   "total_inactive_file 20\ntotal_active_file 3\n");
-    ck_assert_double_eq(hx_cgroup_room(), 4423);
+    ck_assert_double_eq(hx_cgroup_room(&ALONE), 4423);
     put("/cg/memory/memory.limit_in_bytes", "4000\n");
-    ck_assert_double_eq(hx_cgroup_room(), 3423);
+    ck_assert_double_eq(hx_cgroup_room(&ALONE), 3423);
+    put("/cg/memory/memory.kmem.usage_in_bytes", "500\n");
+    ck_assert_double_eq(hx_cgroup_room(&ALONE), 3923);
     put("/cg/cpu/cpu.cfs_quota_us", "25000\n");
     put("/cg/cpu/cpu.cfs_period_us", "50000\n");
     ck_assert_double_eq(hx_cgroup_quota().processors, 0.5);
@@ -123,6 +129,40 @@ START_TEST(quota_limits_the_cores)
     ck_assert(alone->crowded == !_i);
     hx_context_destroy(&alone);
     stop_pretending();
+}
+END_TEST
+
+/* Each rank's `step` is a cgroup of its own. The `job` above leads to one folder, rank 0's. */
+START_TEST(a_cgroup_is_shared_by_its_own_ranks)
+{
+    char text[PATH_MAX];
+    char link[2 * PATH_MAX];
+    pretend();
+    put_version_2();
+    (void)snprintf(text, sizeof text, "0::/job/step%d\n", test_rank());
+    put("/proc/self/cgroup", text);
+    (void)snprintf(text, sizeof text, "../%.99s/cg", root);
+    ASSERT_OK(hx_broadcast(test_context(), HX_BYTE, sizeof text, text, 0));
+    (void)snprintf(link, sizeof link, "%s/cg", root);
+    ck_assert(test_rank() == 0 || symlink(text, link) == 0);
+    if (test_rank() == 0)
+        put("/cg/job/memory.max", "max\n");
+    ASSERT_OK(hx_barrier(test_context()));
+    (void)snprintf(text, sizeof text, "/cg/job/step%d/memory.max", test_rank());
+    put(text, "4000000000\n");
+
+    hx_context *context = NULL;
+    ASSERT_OK(hx_context_create_world(&context));
+    ck_assert_double_eq_tol(hx_headroom_measure().room, 4e9, 5e7);
+    ASSERT_OK(hx_barrier(context));
+    if (test_rank() == 0)
+        put("/cg/job/memory.max", "3000000000\n");
+    ASSERT_OK(hx_barrier(context));
+    ck_assert_double_eq_tol(hx_headroom_measure().room, 3e9 / test_size(), 5e7);
+    hx_context_destroy(&context);
+    stop_pretending();
+    ASSERT_OK(hx_context_create_world(&context)); /* so that no later folder passes for these */
+    hx_context_destroy(&context);
 }
 END_TEST
 
@@ -268,6 +308,7 @@ int main(void)
     tcase_add_test(tests, cgroup_version_2);
     tcase_add_test(tests, cgroup_version_1);
     tcase_add_loop_test(tests, quota_limits_the_cores, 0, 2);
+    tcase_add_test(tests, a_cgroup_is_shared_by_its_own_ranks);
     tcase_add_test(tests, ranks_share_the_node);
     tcase_add_test(tests, one_full_cgroup_fails_all_ranks);
     tcase_add_test(tests, operator_recomputes_what_does_not_fit);
