@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/floats.h"
 #include "base/memory.h"
 #include "base/vectorize.h"
 #include "kernel/moments.h"
@@ -221,6 +222,7 @@ typedef void (*column_sink)(const hx_layer *layer, int64_t j, int count, const p
 static void sum_columns(const hx_layer *layer, int64_t count, const double *points,
                         column_sink take, pair *sums)
 {
+    HX_DEFAULT_FLOATS;
     targets at = {0};
     moments sources;
     pair column[MOMENTS_BATCH] = {{0, 0}};

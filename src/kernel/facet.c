@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/floats.h"
 #include "base/vectorize.h"
 #include "kernel/facet.h"
 
@@ -159,6 +160,7 @@ double facet_distance(const facet *source, vec3 point)
 
 double hx_triangle_potential(const hx_triangle *triangle, const double point[3])
 {
+    HX_DEFAULT_FLOATS;
     const facet source = facet_of(triangle);
     facet_points points;
     double values[FACET_POINTS];

@@ -104,6 +104,23 @@ START_TEST(the_hosts_traps_and_rounding_stay_outside)
 }
 END_TEST
 
+/* At a corner, the closed forms divide 0 by 0 in terms that they then discard. */
+START_TEST(fields_on_a_triangle_spring_no_trap)
+{
+    const hx_triangle triangle = {.corners = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}};
+    const hx_layer layer = {{2, 0}, 1, &triangle, 1, (const double[]){1, 0}};
+    const double corner[3] = {0, 0, 0};
+    double field[2];
+    bool is_inside = true;
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    const double potential = hx_triangle_potential(&triangle, corner);
+    hx_layer_field(&layer, 1, corner, field);
+    hx_layer_encloses(&layer, 1, corner, &is_inside);
+    fedisableexcept(FE_ALL_EXCEPT);
+    ck_assert(potential > 0 && isfinite(field[0]) && !is_inside);
+}
+END_TEST
+
 static void *solve_twice(void *data)
 {
     thread_work *work = data;
@@ -185,6 +202,7 @@ int main(void)
     TCase *tests = tcase_create("host");
     tcase_add_test(tests, no_loop_waits_for_a_thread_that_is_not_running);
     tcase_add_loop_test(tests, the_hosts_traps_and_rounding_stay_outside, 0, 2);
+    tcase_add_test(tests, fields_on_a_triangle_spring_no_trap);
     tcase_add_test(tests, threads_solve_at_once_and_keep_their_settings);
     tcase_add_test(tests, a_fork_solves_unless_it_is_of_one_of_several_ranks);
     tcase_add_test(tests, one_rank_keeps_more_solvers_than_mpi_has_communicators);
