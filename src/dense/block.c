@@ -225,7 +225,7 @@ static bool factor_definite(block a)
     const int n = a.rows;
     if (n <= SMALL_TRIANGLE) {
         count_flops(a, (double)n * n * n / 3);
-        return n == 0 || a.type->routines->cholesky(a) == 0;
+        return a.type->routines->cholesky(a);
     }
     const int h = half_of(n);
     const block below = block_rows(block_cols(a, 0, h), h, n - h);
@@ -240,19 +240,14 @@ bool block_cholesky(block a)
 {
     if (!factor_definite(a))
         return false;
-    for (int j = 0; j < a.cols; j++) {
-        if (!(creal(block_get(a, j, j)) > 0)) /* OpenBLAS lets NaN through */
-            return false;
+    for (int j = 0; j < a.cols; j++)
         block_zero(block_rows(block_cols(a, j, 1), 0, j));
-    }
     return true;
 }
 
 int block_pivoted_cholesky(block a, double floor, int *order, double *work)
 {
     const int rank = a.type->routines->pivoted_cholesky(a, floor, order, work);
-    for (int i = 0; i < a.rows; i++)
-        order[i]--;
     count_flops(a, (a.rows - 2.0 * rank / 3) * rank * rank);
     return rank;
 }

@@ -38,7 +38,7 @@ struct block_routines {
     void (*subtract_lower)(block c, block a, block_op op, block b);
     void (*gram)(block gram, block a);
     void (*divide)(block b, block_op op, triangle shape, block t);
-    int (*cholesky)(block a);
+    bool (*cholesky)(block a);
     int (*pivoted_cholesky)(block a, double floor, int *order, double *work);
     int (*lu)(block a, int *exchanges);
     void (*swap_cols)(block a, int i, int j);

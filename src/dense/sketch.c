@@ -24,6 +24,8 @@ hx_status sketch_create(sketch *s, const scalar *type, int cols, uint64_t seed, 
 
 void sketch_add(sketch *s, block_op op, block a, const double *weights)
 {
+    if (s->plain.cols == 0)
+        return;
     if (op != OP_PLAIN && s->mirror == OP_PLAIN) {
         block_zero(s->mirrored);
         s->mirror = op;

@@ -18,8 +18,8 @@ typedef struct {
 
 hx_status sketch_create(sketch *s, const scalar *type, int cols, uint64_t seed, hx_arena *arena);
 
-/* Stacks op(a), with its rows multiplied by the weights. The block must lie in an arena. One sketch
- * takes only one op besides OP_PLAIN. */
+/* Stacks op(a), with its rows multiplied by the weights. One sketch takes only one op besides
+ * OP_PLAIN. */
 void sketch_add(sketch *s, block_op op, block a, const double *weights);
 
 /* The sketch so far, in double precision, with its columns multiplied by the weights. */

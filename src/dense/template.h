@@ -41,8 +41,10 @@ static inline entry *column(block a, int j)
 
 #include "dense/template_loops.h"
 #include "dense/template_tiles.h"
+#include "dense/template_triangles.h"
 
 #include "dense/template_blas.h"
+#include "dense/template_cholesky.h"
 
 static const struct block_routines routines = {
     .get = get,

@@ -87,22 +87,6 @@ static void divide(block b, block_op op, triangle shape, block t)
     }
 }
 
-static int cholesky(block a)
-{
-    int info = 0;
-    BLAS_IN_TURN(info = LAPACK(potrf)(LAPACK_COL_MAJOR, 'L', a.rows, a.data, a.ld));
-    return info;
-}
-
-static int pivoted_cholesky(block a, double floor, int *order, double *work)
-{
-    int rank = 0;
-    int info = 0;
-    BLAS_IN_TURN(info = LAPACK(pstrf)(LAPACK_COL_MAJOR, 'L', a.rows, a.data, a.ld, order, &rank,
-                                      (REAL)floor, (REAL *)work));
-    return info == 0 ? a.rows : rank; /* a positive status only says that the rank is not full */
-}
-
 static int lu(block a, int *exchanges)
 {
     int info = 0;

@@ -240,122 +240,56 @@ static void multiply_both_ways(block a, block left, block left_product, block ri
     }
 }
 
-/* Division by a small triangle takes a strip of rows at a time, with the parts of its entries kept
- * apart. BLAS would spend longer on packing than on arithmetic. */
-enum { DIVIDED_ROWS = 4 * LANES / PARTS };
-typedef REAL split_column[PARTS][DIVIDED_ROWS];
-
-static inline __attribute__((always_inline)) void add_multiple(split_column sum, entry factor,
-                                                               split_column x)
-{
-    const REAL real = (REAL)creal(factor);
-    for (int part = 0; part < PARTS; part++)
-#pragma omp simd
-        for (int i = 0; i < DIVIDED_ROWS; i++) {
-            sum[part][i] += real * x[part][i];
-            if (IS_COMPLEX)
-                sum[part][i] +=
-                    (REAL)(part ? cimag(factor) : -cimag(factor)) * x[PARTS - 1 - part][i];
-        }
-}
-
-/* x(j) = factors[j][j] (b(j) + the sum over k < j of factors[j][k] x(k)), for the listed columns.
- */
-static inline __attribute__((always_inline)) void
-substitute(entry *const *columns, int count, entry factors[][SMALL_TRIANGLE], int first, int rows)
-{
-    split_column x[SMALL_TRIANGLE];
-    for (int j = 0; j < count; j++) {
-        REAL *parts = (REAL *)(columns[j] + first);
-        split_column sum = {0};
-        split_column result = {0};
-        for (int i = 0; i < rows; i++)
-            for (int part = 0; part < PARTS; part++)
-                sum[part][i] = parts[i * PARTS + part];
-        for (int k = 0; k < j; k++)
-            add_multiple(sum, factors[j][k], x[k]);
-        add_multiple(result, factors[j][j], sum);
-        memcpy(x[j], result, sizeof result);
-        for (int i = 0; i < rows; i++)
-            for (int part = 0; part < PARTS; part++)
-                parts[i * PARTS + part] = result[part][i];
-    }
-}
-
-static void divide_by_small(block b, block_op op, triangle shape, block t)
-{
-    const int n = t.rows;
-    const bool is_forward = (shape == TRIANGLE_UPPER) == (op == OP_PLAIN);
-    entry *columns[SMALL_TRIANGLE];
-    entry factors[SMALL_TRIANGLE][SMALL_TRIANGLE];
-    for (int j = 0; j < n; j++) {
-        const int col = is_forward ? j : n - 1 - j;
-        columns[j] = column(b, col);
-        for (int k = 0; k <= j; k++) {
-            const int row = is_forward ? k : n - 1 - k;
-            const entry value = op == OP_PLAIN ? column(t, col)[row] : column(t, row)[col];
-            factors[j][k] = -(op == OP_ADJOINT ? conjugated(value) : value);
-        }
-        factors[j][j] = shape == TRIANGLE_UNIT_LOWER ? 1 : -1 / factors[j][j];
-    }
-    int first = 0;
-    for (; first + DIVIDED_ROWS <= b.rows; first += DIVIDED_ROWS)
-        substitute(columns, n, factors, first, DIVIDED_ROWS);
-    if (first < b.rows)
-        substitute(columns, n, factors, first, b.rows - first);
-}
-
-/* Sketching works on whole vectors, since its columns are short. It reads past their ends, into an
- * arena's slack at worst, and drops what it finds there. */
-
 static inline REAL signed_weight(const sketch_run *run, int copy, int row)
 {
     return (REAL)(run->weights[row] * (1 - 2 * (int)(run->signs[copy] >> row & 1)));
 }
 
+/* It adds zeros to the sum's rows past the run's, up to a whole register. */
 static void sketch_rows(block sum, block a, const sketch_run *run)
 {
-    const int vectors = (a.rows * PARTS + LANES - 1) / LANES;
-    REAL factors[SKETCH_COPIES][SKETCH_RUN * PARTS];
+    const int tall = (a.rows + EACH - 1) / EACH;
+    const lane_prefix last = first_entries(a.rows - (tall - 1) * EACH);
+    _Alignas(lanes) REAL factors[SKETCH_COPIES][SKETCH_RUN * PARTS];
     for (int copy = 0; copy < SKETCH_COPIES; copy++) {
-        for (int i = 0; i < a.rows * PARTS; i++)
-            factors[copy][i] = signed_weight(run, copy, i / PARTS);
-        for (int i = a.rows * PARTS; i < vectors * LANES; i++)
-            factors[copy][i] = 0;
+        ((lanes *)factors[copy])[tall - 1] = (lanes){0};
+        for (int i = 0; i < a.rows; i++)
+            for (int part = 0; part < PARTS; part++)
+                factors[copy][i * PARTS + part] = signed_weight(run, copy, i);
     }
-    lane_mask last;
-    for (int i = 0; i < LANES; i++)
-        last[i] = (vectors - 1) * LANES + i < a.rows * PARTS ? -1 : 0;
     for (int j = 0; j < a.cols; j++) {
         const loose_lanes *in = (const loose_lanes *)column(a, j);
+        const lanes end = load_first(column(a, j) + (tall - 1) * EACH, last);
         fetch_column(a, NULL, j + FETCH_AHEAD, a.cols);
         for (int copy = 0; copy < SKETCH_COPIES; copy++) {
             loose_lanes *out = (loose_lanes *)(column(sum, j) + run->first[copy]);
-            const loose_lanes *factor = (const loose_lanes *)factors[copy];
-            for (int v = 0; v < vectors - 1; v++)
-                out[v] += factor[v] * in[v];
-            out[vectors - 1] += factor[vectors - 1] * (lanes)((lane_mask)in[vectors - 1] & last);
+            const lanes *factor = (const lanes *)factors[copy];
+            for (int v = 0; v < tall - 1; v++)
+                out[v] = fused(factor[v], in[v], out[v]);
+            out[tall - 1] = fused(factor[tall - 1], end, out[tall - 1]);
         }
     }
 }
 
-/* The sum's columns are padded to whole vectors. */
+/* The sum's columns are padded to whole registers. */
 static void sketch_cols(block sum, block a, const sketch_run *run)
 {
-    const int vectors = (a.rows * PARTS + LANES - 1) / LANES;
+    const int tall = (a.rows + EACH - 1) / EACH;
+    const lane_prefix last = first_entries(a.rows - (tall - 1) * EACH);
     for (int j = 0; j < a.cols; j++) {
         const loose_lanes *in = (const loose_lanes *)column(a, j);
+        const lanes end = load_first(column(a, j) + (tall - 1) * EACH, last);
         fetch_column(a, NULL, j + FETCH_AHEAD, a.cols);
-        REAL factors[SKETCH_COPIES];
+        lanes factors[SKETCH_COPIES];
         lanes *out[SKETCH_COPIES];
         for (int copy = 0; copy < SKETCH_COPIES; copy++) {
-            factors[copy] = signed_weight(run, copy, j);
+            factors[copy] = broadcast(signed_weight(run, copy, j));
             out[copy] = (lanes *)column(sum, run->first[copy] + j);
         }
-        for (int v = 0; v < vectors; v++) {
-            const lanes value = in[v];
+        for (int v = 0; v < tall; v++) {
+            const lanes value = v < tall - 1 ? in[v] : end;
             for (int copy = 0; copy < SKETCH_COPIES; copy++)
-                out[copy][v] += factors[copy] * value;
+                out[copy][v] = fused(factors[copy], value, out[copy][v]);
         }
     }
 }

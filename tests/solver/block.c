@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "dense/routines.h"
+#include "dense/sketch.h"
 #include "support/harness.h"
 
 enum { TYPES = 4, LONGEST = 300 };
@@ -210,6 +211,112 @@ START_TEST(divides_by_triangles)
 }
 END_TEST
 
+static void poison_upper_triangle(block a)
+{
+    for (int j = 0; j < a.cols; j++)
+        memset(block_cols(a, j, 1).data, 0xFF, (size_t)j * a.type->size);
+}
+
+/* The Gram matrix of so many random rows, with its entries below 1. */
+static block gram_of(int type, int rows, int n)
+{
+    const block a = noise(type, n, n);
+    double factors[LONGEST];
+    block_gram(a, noise(type, rows, n));
+    block_mirror(a, OP_ADJOINT, a);
+    const block wide = block_new(&arena, a.type->wide, n, n);
+    ASSERT_OK(hx_arena_status(&arena));
+    for (int j = 0; j < n; j++)
+        factors[j] = 0.5 / rows;
+    block_scale(wide, a, factors, NULL);
+    block_convert(a, wide);
+    return a;
+}
+
+START_TEST(factors_only_definite_matrices)
+{
+    for (int s = 0; s < SIZE_COUNT - 1; s++) {
+        const int n = SIZES[s];
+        const block a = gram_of(_i, 4 * n, n);
+        const block l = copy_of(a);
+        poison_upper_triangle(l);
+        ck_assert(block_cholesky(l));
+        assert_product(a, l, OP_ADJOINT, l);
+        for (int filling = 0; filling <= 0xFF; filling += 0xFF) { /* zero, then NaN */
+            block_copy(l, a);
+            memset(block_rows(block_cols(l, n / 2, 1), n / 2, 1).data, filling, l.type->size);
+            ck_assert(!block_cholesky(l));
+        }
+    }
+    release();
+}
+END_TEST
+
+START_TEST(pivots_down_to_the_rank)
+{
+    const int shapes[][2] = {{1, 1},   {7, 3},   {16, 16}, {17, 17},
+                             {40, 16}, {40, 32}, {70, 70}, {131, 50}};
+    for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
+        const int n = shapes[s][0];
+        const int rank = shapes[s][1];
+        const block a = gram_of(_i, rank < n ? rank : 4 * n, n);
+        block frame;
+        const block l = framed(_i, a, &frame);
+        int order[LONGEST];
+        double work[2 * LONGEST];
+        poison_upper_triangle(l);
+        ck_assert_int_eq(block_pivoted_cholesky(l, 1, order, work), 0);
+        ck_assert_int_eq(block_pivoted_cholesky(l, 100 * a.type->epsilon, order, work), rank);
+        for (int j = 1; j < rank; j++) {
+            ck_assert_double_le(creal(block_get(l, j, j)), creal(block_get(l, j - 1, j - 1)));
+            block_zero(block_rows(block_cols(l, j, 1), 0, j));
+        }
+        const block sorted = copy_of(a);
+        block_take(sorted, OP_PLAIN, a, order, order);
+        assert_product(sorted, block_cols(l, 0, rank), OP_ADJOINT, block_cols(l, 0, rank));
+    }
+    release();
+}
+END_TEST
+
+static block sketch_of(block_op op, block a, const double *weights)
+{
+    sketch s;
+    block result;
+    ASSERT_OK(sketch_create(&s, a.type, op == OP_PLAIN ? a.cols : a.rows, 1, &arena));
+    sketch_add(&s, op, a, weights);
+    ASSERT_OK(sketch_read(&s, weights, &result, &arena));
+    return result;
+}
+
+START_TEST(sketches_rows_and_columns_alike)
+{
+    double weights[LONGEST];
+    for (int i = 0; i < LONGEST; i++)
+        weights[i] = 1 + i % 3;
+    for (int s = 0; s < SIZE_COUNT * SIZE_COUNT; s++) {
+        const block a = noise(_i, SIZES[s % SIZE_COUNT], SIZES[s / SIZE_COUNT]);
+        const block mirrored = noise(_i, a.cols, a.rows);
+        block frame;
+        block_take(mirrored, OP_ADJOINT, a, NULL, NULL);
+        const block x = sketch_of(OP_PLAIN, framed(_i, a, &frame), weights);
+        const block y = sketch_of(OP_ADJOINT, framed(_i, mirrored, &frame), weights);
+        double norm = 0;
+        double error = 0;
+        for (int j = 0; j < x.cols; j++) {
+            for (int i = 0; i < a.rows; i++)
+                norm = hypot(norm, weights[i] * weights[j] * cabs(block_get(a, i, j)));
+            for (int i = 0; i < x.rows; i++)
+                error = hypot(error, cabs(block_get(x, i, j) - block_get(y, i, j)));
+        }
+        ck_assert_double_le(error, 10 * a.type->epsilon * norm);
+        ck_assert_double_eq_tol(sqrt(block_squares(x)), norm, 0.5 * norm);
+        hx_arena_rewind(&arena, 0);
+    }
+    release();
+}
+END_TEST
+
 START_TEST(multiplies_a_block_both_ways)
 {
     for (int s = 0; s < 2 * SIZE_COUNT * SIZE_COUNT; s++) {
@@ -235,6 +342,9 @@ int main(void)
     tcase_add_loop_test(tests, multiplies_into_a_lower_triangle, 0, types);
     tcase_add_loop_test(tests, transposes_listed_rows_and_columns, 0, types);
     tcase_add_loop_test(tests, divides_by_triangles, 0, types);
+    tcase_add_loop_test(tests, factors_only_definite_matrices, 0, types);
+    tcase_add_loop_test(tests, pivots_down_to_the_rank, 0, types);
+    tcase_add_loop_test(tests, sketches_rows_and_columns_alike, 0, types);
     tcase_add_loop_test(tests, multiplies_a_block_both_ways, 0, types);
     return test_run("blocks", tests);
 }
