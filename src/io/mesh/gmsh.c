@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     draft *d;
     scanner *in;
-    bool version4, binary;
+    bool has_format, version4, binary;
     scan_type size_type; /* of counts and of the tags of nodes */
     tag_map nodes, names, surfaces;
     int64_t solids;
@@ -209,31 +209,53 @@ typedef struct {
     int nodes; /* corners first */
 } element_type;
 
-/* Those of every order up to the fifth. */
+enum { LONGEST_RUN = 7 };
+
+/* Types come in runs of one shape and rising order. A count of nodes is given for each. */
+static const struct {
+    int first;
+    element_shape shape;
+    int nodes[LONGEST_RUN];
+} TYPES[] = {{1, OTHER, {2}},
+             {2, TRIANGLE, {3}},
+             {3, QUADRANGLE, {4}},
+             {4, SOLID, {4, 8, 6, 5}},
+             {8, OTHER, {3}},
+             {9, TRIANGLE, {6}},
+             {10, QUADRANGLE, {9}},
+             {11, SOLID, {10, 27, 18, 14}},
+             {15, OTHER, {1}},
+             {16, QUADRANGLE, {8}},
+             {17, SOLID, {20, 15, 13}},
+             {20, TRIANGLE, {9, 10, 12, 15, 15, 21}},
+             {26, OTHER, {4, 5, 6}},
+             {29, SOLID, {20, 35, 56, 22, 28}},
+             {36, QUADRANGLE, {16, 25, 36, 12, 16, 20}},
+             {42, TRIANGLE, {28, 36, 45, 55, 66}},
+             {47, QUADRANGLE, {49, 64, 81, 100, 121}},
+             {52, TRIANGLE, {18, 21, 24, 27, 30}},
+             {57, QUADRANGLE, {24, 28, 32, 36, 40}},
+             {62, OTHER, {7, 8, 9, 10, 11}},
+             {71, SOLID, {84, 120, 165, 220, 286}},
+             {79, SOLID, {34, 40, 46, 52, 58}},
+             {90, SOLID, {40, 75}},
+             {92, SOLID, {64, 125, 216, 343, 512, 729, 1000}},
+             {99, SOLID, {32, 44, 56, 68, 80, 92, 104}},
+             {106, SOLID, {126, 196, 288, 405, 550}},
+             {111, SOLID, {24, 33, 42, 51, 60, 69, 78}},
+             {118, SOLID, {30, 55, 91, 140, 204, 285, 385}},
+             {125, SOLID, {21, 29, 37, 45, 53, 61, 69}},
+             {137, SOLID, {16}}};
+
 static element_type find_type(reader *r, int64_t number)
 {
-    static const element_type types[] = {
-        [1] = {OTHER, 2},        [2] = {TRIANGLE, 3},     [3] = {QUADRANGLE, 4},
-        [4] = {SOLID, 4},        [5] = {SOLID, 8},        [6] = {SOLID, 6},
-        [7] = {SOLID, 5},        [8] = {OTHER, 3},        [9] = {TRIANGLE, 6},
-        [10] = {QUADRANGLE, 9},  [11] = {SOLID, 10},      [12] = {SOLID, 27},
-        [13] = {SOLID, 18},      [14] = {SOLID, 14},      [15] = {OTHER, 1},
-        [16] = {QUADRANGLE, 8},  [17] = {SOLID, 20},      [18] = {SOLID, 15},
-        [19] = {SOLID, 13},      [20] = {TRIANGLE, 9},    [21] = {TRIANGLE, 10},
-        [22] = {TRIANGLE, 12},   [23] = {TRIANGLE, 15},   [24] = {TRIANGLE, 15},
-        [25] = {TRIANGLE, 21},   [26] = {OTHER, 4},       [27] = {OTHER, 5},
-        [28] = {OTHER, 6},       [29] = {SOLID, 20},      [30] = {SOLID, 35},
-        [31] = {SOLID, 56},      [32] = {SOLID, 22},      [33] = {SOLID, 28},
-        [36] = {QUADRANGLE, 16}, [37] = {QUADRANGLE, 25}, [38] = {QUADRANGLE, 36},
-        [39] = {QUADRANGLE, 12}, [40] = {QUADRANGLE, 16}, [41] = {QUADRANGLE, 20},
-        [90] = {SOLID, 40},      [91] = {SOLID, 75},      [92] = {SOLID, 64},
-        [93] = {SOLID, 125},     [94] = {SOLID, 216},     [106] = {SOLID, 126},
-        [118] = {SOLID, 30},     [119] = {SOLID, 55},     [120] = {SOLID, 91},
-        [137] = {SOLID, 16}};
-    if (number > 0 && number < (int64_t)(sizeof types / sizeof *types) && types[number].nodes)
-        return types[number];
+    for (size_t i = 0; i < sizeof TYPES / sizeof *TYPES; i++) {
+        const int64_t order = number - TYPES[i].first;
+        if (order >= 0 && order < LONGEST_RUN && TYPES[i].nodes[order])
+            return (element_type){TYPES[i].shape, TYPES[i].nodes[order]};
+    }
     scan_fail(r->in, "elements of type %" PRId64 " are not read: save a first-order mesh", number);
-    return types[1];
+    return (element_type){OTHER, 1};
 }
 
 static void read_element_nodes(reader *r, element_type type, int32_t group, int32_t second)
@@ -316,7 +338,8 @@ static const struct {
                 {"$PartitionedEntities", refuse_partitions}};
 enum { SECTION_COUNT = sizeof SECTIONS / sizeof *SECTIONS };
 
-static void read_section(reader *r, bool seen[SECTION_COUNT])
+/* A section may come any number of times. */
+static void read_section(reader *r)
 {
     const scan_word name = scan_next(r->in);
     if (name.text[0] != '$' || name.length > MESH_NAME_SIZE / 2) {
@@ -333,10 +356,10 @@ static void read_section(reader *r, bool seen[SECTION_COUNT])
         if (!end)
             scan_reject(r->in, "a section of MSH 2 or 4.1 that has an end", name);
         r->in->at = end ? end : r->in->at;
-    } else if (SECTIONS[s].read != read_format && (seen[s] || !seen[0])) {
-        scan_fail(r->in, "%s must come once, after $MeshFormat", SECTIONS[s].name);
+    } else if (SECTIONS[s].read != read_format && !r->has_format) {
+        scan_fail(r->in, "%s must come after $MeshFormat", SECTIONS[s].name);
     } else {
-        seen[s] = true;
+        r->has_format = true;
         SECTIONS[s].read(r);
     }
     scan_expect(r->in, closing);
@@ -346,9 +369,8 @@ static void read_section(reader *r, bool seen[SECTION_COUNT])
 void draft_read_gmsh(draft *d)
 {
     reader r = {.d = d, .in = &d->in, .size_type = SCAN_INT};
-    bool seen[SECTION_COUNT] = {false};
     while (scan_find_content(r.in))
-        read_section(&r, seen);
+        read_section(&r);
     if (r.solids && !d->face_count)
         scan_fail(r.in, "there are only volume elements: add a Physical Surface and save again");
     free(r.nodes.entries);
