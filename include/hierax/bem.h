@@ -34,7 +34,8 @@ double hx_triangle_interaction(const hx_triangle *a, const hx_triangle *b);
 hx_cloud hx_triangle_cloud(int64_t count, const hx_triangle *triangles, double *storage);
 
 /* The Galerkin single layer, which is positive definite: entry (i, j) is the interaction of
- * triangles i and j. It turns their charges, over the permittivity, into their mean potentials. */
+ * triangles i and j. It turns their charges, over the permittivity, into their mean potentials.
+ * A target of hx_evaluate may be a point, as a triangle whose corners are equal. */
 hx_kernel hx_electrostatic_kernel(void);
 
 /* The same to about ten digits, at many times the cost. Conductors that are far closer than their

@@ -5,24 +5,28 @@
 #include <string.h>
 #include <strings.h>
 
+#include "bem/charge_error.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/report.h"
 #include "cli/rows.h"
 #include "cli/surface.h"
 #include "io/vtk.h"
+#include "kernel/galerkin.h"
 
 static const double EPSILON0 = 8.8541878188e-12; /* F/m, CODATA 2022 */
-static const double MOST_DOUBT = 1e-4; /* of a capacitance: below the usual error of a mesh */
+static const double MOST_DOUBT = 1e-4;  /* of a capacitance: below the usual error of a mesh */
+static const double DOUBT_SHARE = 0.25; /* of --accuracy: what is not worth finer integrals */
 enum { MAX_CONDUCTORS = 1000, LABEL_SIZE = MESH_NAME_SIZE + 32, NUMBER_WIDTH = 12 };
 
 static const char DOC[] =
     "Compute the Maxwell capacitance matrix of the conductors in a surface mesh, open or closed: "
-    "Gmsh, STL, OBJ, PLY or OFF. --output gets each triangle's charge density in C/m^2, with each "
+    "Gmsh, STL, OBJ, PLY or OFF. The mesh is refined until the matrix is good to --accuracy. "
+    "--output gets each triangle's charge density in C/m^2, with each "
     "conductor in turn at 1 V and the rest at 0.\v"
     "Examples:\n"
     "  hierax capacitance plates.stl --unit mm\n"
-    "  mpiexec -n 4 hierax capacitance bus.msh --refine 1 --vtk charge.vtu";
+    "  mpiexec -n 4 hierax capacitance bus.msh --accuracy 0.001 --vtk charge.vtu";
 
 static const char *const UNITS[] = {"m",  "km", "cm", "mm",  "um", "\u00b5m",
                                     "nm", "ft", "in", "mil", NULL};
@@ -32,7 +36,13 @@ typedef struct {
     const char *path, *vtk;
     int64_t refinements;
     int unit, division;
+    surface_goal goal;
 
+    hx_solver *solver;
+    hx_report solved; /* as of the latest solve */
+    galerkin_memo memo;
+    galerkin_layer layer;
+    double doubt; /* the error that its integrals may leave */
     int64_t total, conductors;
     hx_triangle *triangles; /* this rank's share, as are the next two */
     int32_t *owners;
@@ -43,6 +53,7 @@ typedef struct {
     char (*labels)[LABEL_SIZE];
     const char **names;
     double *all_charges;
+    estimate_memory *memory;
     double *matrix; /* over 4 pi epsilon0, in the mesh's lengths */
 } job;
 
@@ -66,7 +77,12 @@ static bool has_ending(const char *path, const char *ending)
 static hx_status parse(cli_session *cli, job *j)
 {
     const cli_option options[] = {
-        {"refine", "R", "cut each triangle into four, R times", cli_read_count, &j->refinements},
+        {"accuracy", "A", "relative, of the matrix (default 0.01); none takes the mesh as given",
+         surface_read_accuracy, &j->goal.accuracy},
+        {"max-triangles", "N", "at which refinement gives up (default 200000, or 4 times the mesh)",
+         cli_read_positive_count, &j->goal.limit},
+        {"refine", "R", "first cut each triangle into four, R times", cli_read_count,
+         &j->refinements},
         {"unit", "U", "of the mesh's lengths: m (default), km, cm, mm, um, nm, ft, in or mil",
          read_unit, &j->unit},
         {"conductors", "WHICH",
@@ -111,7 +127,6 @@ static hx_status label_conductors(job *j)
 static hx_status read_conductors(const cli_session *cli, job *j)
 {
     HX_TRY(surface_read(cli, j->path, (mesh_division)j->division, j->refinements, &j->surface));
-    j->total = j->surface.count;
     j->conductors = j->surface.piece_count;
     if (j->conductors > MAX_CONDUCTORS)
         return hx_fail(HX_ERROR_ARGUMENT,
@@ -120,21 +135,38 @@ static hx_status read_conductors(const cli_session *cli, job *j)
                        j->path, j->conductors, MAX_CONDUCTORS);
     HX_TRY(label_conductors(j));
     const int32_t *touching = j->surface.touching;
+    const double *place = j->surface.contact;
     if (touching[0] != touching[1])
-        cli_note(cli,
-                 "\"%s\" and \"%s\" touch, so the capacitance between them grows with every "
-                 "refinement; --conductors parts joins what touches",
-                 j->names[touching[0]], j->names[touching[1]]);
+        return hx_fail(HX_ERROR_ARGUMENT,
+                       "%s: \"%s\" and \"%s\" touch at (%g, %g, %g), so they cannot be two "
+                       "conductors; --conductors parts joins what touches",
+                       j->path, j->names[touching[0]], j->names[touching[1]], place[0], place[1],
+                       place[2]);
     HX_TRY(HX_NEW(j->matrix, j->conductors * j->conductors));
-    return HX_NEW(j->all_charges, j->total * j->conductors);
+    HX_TRY(HX_NEW(j->memory, j->conductors));
+    return j->goal.accuracy > 0 ? mesh_imprint(&j->surface) : HX_OK;
+}
+
+static void free_shares(job *j)
+{
+    free(j->triangles);
+    free(j->owners);
+    free(j->charges);
+    free(j->all_charges);
+    j->triangles = NULL;
+    j->owners = NULL;
+    j->charges = j->all_charges = NULL;
 }
 
 static hx_status deal_triangles(cli_session *cli, job *j)
 {
+    free_shares(j);
+    j->total = j->surface.count;
     HX_TRY(hx_broadcast(cli->context, HX_INT64, 1, &j->total, 0));
     HX_TRY(hx_broadcast(cli->context, HX_INT64, 1, &j->conductors, 0));
     HX_TRY(cli_deal(cli, j->total, sizeof *j->triangles, j->surface.triangles, &j->triangles));
     HX_TRY(cli_deal(cli, j->total, sizeof *j->owners, j->surface.piece, &j->owners));
+    HX_TRY(hx_agree(cli->context, HX_NEW(j->all_charges, j->surface.count * j->conductors)));
     return hx_agree(cli->context,
                     HX_NEW(j->charges, cli_share(cli, j->total).count * j->conductors));
 }
@@ -156,45 +188,48 @@ static double worst_doubt(const job *j, const hx_kernel *kernel)
     return worst;
 }
 
-static hx_status solve_with(cli_session *cli, job *j, hx_kernel kernel, double *doubt)
+static hx_status solve_once(cli_session *cli, job *j)
 {
+    const hx_kernel kernel = galerkin_kernel(&j->layer);
     const int64_t count = cli_share(cli, j->total).count;
     for (int64_t c = 0; c < j->conductors; c++)
         for (int64_t i = 0; i < count; i++)
             j->charges[i + c * count] = j->owners[i] == c;
-    HX_TRY(surface_solve(cli, count, j->triangles, &kernel, j->conductors, j->charges, &(int){0}));
+    j->doubt = INFINITY;
+    HX_TRY(surface_solve(cli, count, j->triangles, &kernel, j->conductors, j->charges, &j->solver));
+    j->solved = *hx_solver_report(j->solver);
     HX_TRY(surface_collect(cli, j->total, j->conductors, sizeof *j->charges, j->charges,
                            j->all_charges));
-    *doubt = cli->is_root ? worst_doubt(j, &kernel) : 0;
-    return hx_broadcast(cli->context, HX_DOUBLE, 1, doubt, 0);
+    j->doubt = cli->is_root ? worst_doubt(j, &kernel) : 0;
+    return hx_broadcast(cli->context, HX_DOUBLE, 1, &j->doubt, 0);
 }
 
 /* Across a narrow gap the usual integrals' error can even make the matrix indefinite. */
 static hx_status solve_for_charges(cli_session *cli, job *j)
 {
-    HX_TRY(cli_start_clock(cli));
-    double doubt = INFINITY;
-    const hx_status status = solve_with(cli, j, hx_electrostatic_kernel(), &doubt);
+    const double most = fmax(MOST_DOUBT, DOUBT_SHARE * j->goal.accuracy);
+    HX_TRY(hx_agree(cli->context, galerkin_memo_reserve(&j->memo, j->total)));
+    j->layer = (galerkin_layer){.memo = &j->memo};
+    const hx_status status = solve_once(cli, j);
     if (status != HX_ERROR_INDEFINITE)
         HX_TRY(status);
-    cli_set(cli, "fine_integrals", json_boolean(doubt > MOST_DOUBT));
-    if (doubt <= MOST_DOUBT)
+    if (j->doubt <= most)
         return HX_OK;
-    cli_note(cli, "some surfaces are far closer than their triangles' size; solving again with "
-                  "finer integrals");
-    HX_TRY(solve_with(cli, j, hx_fine_electrostatic_kernel(), &doubt));
-    if (doubt <= MOST_DOUBT)
+    j->layer.fine = true;
+    HX_TRY(solve_once(cli, j));
+    if (j->doubt <= MOST_DOUBT)
         return HX_OK;
     return hx_fail(HX_ERROR_ACCURACY,
                    "the gap between some conductors is too narrow for their triangles, which may "
                    "leave an error of %.1g in a capacitance; refine the mesh there",
-                   doubt);
+                   j->doubt);
 }
 
 /* The two triangles of the matrix differ by the solver's residual alone, and are averaged. */
 static void sum_charges(job *j)
 {
     const int64_t n = j->conductors;
+    memset(j->matrix, 0, (size_t)(n * n) * sizeof *j->matrix);
     for (int64_t c = 0; c < n; c++)
         for (int64_t i = 0; i < j->total; i++)
             j->matrix[j->surface.piece[i] + c * n] += j->all_charges[i + c * j->total] / (4 * M_PI);
@@ -202,6 +237,51 @@ static void sum_charges(job *j)
         for (int64_t r = 0; r < c; r++)
             j->matrix[r + c * n] = j->matrix[c + r * n] =
                 (j->matrix[r + c * n] + j->matrix[c + r * n]) / 2;
+}
+
+/* Refines the root's mesh, unless the solution is good enough. */
+static hx_status adapt(const cli_session *cli, job *j, bool *done)
+{
+    probe_set probes = {0};
+    mesh_estimate estimate = {0};
+    void *potentials = NULL;
+    hx_status status =
+        hx_agree(cli->context, cli->is_root ? probes_place(&j->surface, true, &probes) : HX_OK);
+    if (status == HX_OK)
+        status = surface_probe(cli, j->solver, &probes, j->conductors, sizeof *j->charges,
+                               j->charges, &potentials);
+    if (status == HX_OK && cli->is_root)
+        status =
+            estimate_capacitance(&j->surface, &probes, potentials, j->matrix, j->memory, &estimate);
+    estimate.error += fmin(j->doubt, DOUBT_SHARE * j->goal.accuracy);
+    if (status == HX_OK && cli->is_root)
+        status = surface_adapt(&j->goal, &estimate, &j->surface, done);
+    free(potentials);
+    free(estimate.shares);
+    probes_free(&probes);
+    HX_TRY(hx_agree(cli->context, status));
+    return hx_broadcast(cli->context, HX_BYTE, sizeof *done, done, 0);
+}
+
+static hx_status solve_to_accuracy(cli_session *cli, job *j)
+{
+    HX_TRY(cli_start_clock(cli));
+    for (bool done = false; !done;) {
+        HX_TRY(deal_triangles(cli, j));
+        HX_TRY(solve_for_charges(cli, j));
+        if (cli->is_root)
+            sum_charges(j);
+        done = j->goal.accuracy == 0;
+        if (!done)
+            HX_TRY(adapt(cli, j, &done));
+    }
+    cli_set(cli, "fine_integrals", json_boolean(j->layer.fine));
+    if (j->layer.fine)
+        cli_note(cli, "some surfaces are far closer than their triangles' size, and took finer "
+                      "integrals");
+    HX_TRY(cli_report(cli, &j->solved));
+    surface_report(cli, &j->goal);
+    return HX_OK;
 }
 
 static json_t *json_matrix(const job *j, double factor)
@@ -286,15 +366,20 @@ static hx_status write_vtk(FILE *file, const void *data)
     return HX_OK;
 }
 
+static hx_status write_table(FILE *file, const void *data)
+{
+    const job *j = data;
+    return surface_write_means(file, &j->surface,
+                               (cli_columns){.count = j->conductors,
+                                             .values = j->all_charges,
+                                             .prefix = "density_",
+                                             .names = j->names});
+}
+
 static hx_status write_densities(const cli_session *cli, job *j)
 {
     charges_to_densities(j);
-    const cli_columns columns = {.total = j->total,
-                                 .count = j->conductors,
-                                 .values = j->all_charges,
-                                 .prefix = "density_",
-                                 .names = j->names};
-    HX_TRY(cli_write(cli, cli->output, cli_write_whole_columns, &columns));
+    HX_TRY(cli_write(cli, cli->output, write_table, j));
     return cli_write(cli, j->vtk, write_vtk, j);
 }
 
@@ -302,26 +387,23 @@ static hx_status run(cli_session *cli, job *j)
 {
     HX_TRY(parse(cli, j));
     HX_TRY(hx_agree(cli->context, cli->is_root ? read_conductors(cli, j) : HX_OK));
-    HX_TRY(deal_triangles(cli, j));
-    HX_TRY(solve_for_charges(cli, j));
-    if (cli->is_root) {
-        sum_charges(j);
+    HX_TRY(solve_to_accuracy(cli, j));
+    if (cli->is_root)
         report(cli, j);
-    }
     return write_densities(cli, j);
 }
 
 hx_status cli_capacitance(cli_session *cli)
 {
-    job j = {.division = MESH_BY_GROUP};
+    job j = {.division = MESH_BY_GROUP, .goal = {.accuracy = SURFACE_ACCURACY}};
     const hx_status status = run(cli, &j);
+    hx_solver_destroy(&j.solver);
     mesh_free(&j.surface);
-    free(j.triangles);
-    free(j.owners);
-    free(j.charges);
+    free_shares(&j);
     free(j.labels);
     free(j.names);
-    free(j.all_charges);
     free(j.matrix);
+    free(j.memory);
+    free(j.memo.slots);
     return status;
 }

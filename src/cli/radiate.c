@@ -62,7 +62,7 @@ static hx_status compute_views(const cli_session *cli, far_views *views)
     double complex *share = NULL;
     hx_status status = hx_agree(cli->context, HX_NEW(share, mine.count));
     if (status == HX_OK) {
-#pragma omp parallel for num_threads(views->job->threads)
+#pragma omp parallel for num_threads(views->job->solved.threads)
         for (int64_t i = 0; i < mine.count; i++) {
             const hx_layer layer = layer_of(views->job, (mine.first + i) / views->angles, 1);
             double direction[3];
@@ -185,7 +185,7 @@ typedef struct {
 static void compute_field(const scatter_job *job, const probes *p)
 {
     const hx_layer layer = layer_of(job, 0, job->count);
-#pragma omp parallel for schedule(dynamic) num_threads(job->threads)
+#pragma omp parallel for schedule(dynamic) num_threads(job->solved.threads)
     for (int64_t first = 0; first < p->count; first += POINTS_A_TASK) {
         const int64_t count = hx_min(POINTS_A_TASK, p->count - first);
         hx_layer_field(&layer, count, &p->points[3 * first], &p->radiated[first * job->count]);

@@ -6,9 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/report.h"
 #include "cli/rows.h"
-#include "comm/context.h"
 #include "kernel/facet.h"
 
 static const double EDGES_PER_WAVELENGTH = 10;
@@ -69,7 +67,12 @@ static hx_status parse(cli_session *cli, scatter_job *job)
          read_direction, job},
         {"directions", "FILE.csv", "more directions, from a table of x, y and z", cli_read_input,
          &job->directions_path},
-        {"refine", "R", "cut each triangle into four, R times", cli_read_count, &job->refinements},
+        {"accuracy", "A", "of the far field, over its largest amplitude (default 0.01), or none",
+         surface_read_accuracy, &job->goal.accuracy},
+        {"max-triangles", "N", "at which refinement gives up (default 200000, or 4 times the mesh)",
+         cli_read_positive_count, &job->goal.limit},
+        {"refine", "R", "first cut each triangle into four, R times", cli_read_count,
+         &job->refinements},
         {"edges-per-wavelength", "E", "halve edges until a wavelength holds E (default 10)",
          cli_read_positive, &job->edges_per_wavelength},
         {"pattern", "FILE.csv", "write the far field on a circle through each wave's direction",
@@ -150,16 +153,12 @@ static hx_status resolve_wavelength(const cli_session *cli, scatter_job *job)
     return HX_OK;
 }
 
-static void mark_bodies(const cli_session *cli, scatter_job *job)
+static void report_bodies(const cli_session *cli, const scatter_job *job)
 {
-    mesh *surface = &job->surface;
+    const mesh *surface = &job->surface;
     int64_t open = 0;
-    for (int64_t i = 0; i < surface->count; i++) {
-        const mesh_piece *body = &surface->pieces[surface->piece[i]];
-        surface->triangles[i].dipole_length =
-            body->closed ? hx_dipole_length(scatter_wavenumber(job), body->area) : 0;
-        open += !body->closed;
-    }
+    for (int64_t i = 0; i < surface->count; i++)
+        open += !surface->pieces[surface->piece[i]].closed;
     cli_set(cli, "reoriented", json_integer(surface->turned));
     cli_set(cli, "open_triangles", json_integer(open));
     if (surface->turned)
@@ -193,71 +192,42 @@ static hx_status read_inputs(const cli_session *cli, scatter_job *job)
     HX_TRY(surface_read(cli, job->path, MESH_BY_BODY, job->refinements, &job->surface));
     HX_TRY(check_damping(job));
     HX_TRY(resolve_wavelength(cli, job));
-    mark_bodies(cli, job);
+    report_bodies(cli, job);
     return HX_OK;
 }
 
-/* Every rank gets the whole mesh, so that each field is one sum, in one order. */
-static hx_status share_inputs(const cli_session *cli, scatter_job *job)
+static hx_status write_densities(FILE *file, const void *data)
 {
-    mesh *surface = &job->surface;
-    HX_TRY(hx_broadcast(cli->context, HX_INT64, 1, &job->count, 0));
-    HX_TRY(hx_broadcast(cli->context, HX_INT64, 1, &job->points.rows, 0));
-    HX_TRY(hx_broadcast(cli->context, HX_INT64, 1, &surface->count, 0));
-    HX_TRY(hx_broadcast(cli->context, HX_DOUBLE, 3 * job->count, job->directions, 0));
-    HX_TRY(comm_agree(cli->context,
-                      cli->is_root ? HX_OK : HX_NEW(surface->triangles, surface->count)));
-    return hx_broadcast(cli->context, HX_BYTE, surface->count * (int64_t)sizeof(hx_triangle),
-                        surface->triangles, 0);
-}
-
-static hx_status solve_for_densities(cli_session *cli, scatter_job *job)
-{
-    const int64_t total = job->surface.count;
-    const hx_range mine = cli_share(cli, total);
-    const hx_triangle *triangles = job->surface.triangles + mine.first;
-    HX_TRY(hx_agree(cli->context, HX_NEW(job->shares, mine.count * job->count)));
-    for (int64_t d = 0; d < job->count; d++)
-        for (int64_t i = 0; i < mine.count; i++)
-            job->shares[i + d * mine.count] =
-                -scatter_incident(job, d, triangle_centroid(&triangles[i]));
-    const hx_wavenumber k = scatter_wavenumber(job);
-    const hx_kernel kernel = hx_sound_soft_kernel(&k);
-    HX_TRY(cli_start_clock(cli));
-    HX_TRY(
-        surface_solve(cli, mine.count, triangles, &kernel, job->count, job->shares, &job->threads));
-    HX_TRY(hx_agree(cli->context, HX_NEW(job->densities, total * job->count)));
-    HX_TRY(
-        surface_collect(cli, total, job->count, sizeof *job->shares, job->shares, job->densities));
-    return hx_broadcast(cli->context, HX_COMPLEX_DOUBLE, total * job->count, job->densities, 0);
+    const scatter_job *job = data;
+    return surface_write_means(file, &job->surface,
+                               (cli_columns){.count = job->count,
+                                             .is_complex = true,
+                                             .values = job->densities,
+                                             .prefix = "density"});
 }
 
 static hx_status run(cli_session *cli, scatter_job *job)
 {
     HX_TRY(parse(cli, job));
     HX_TRY(hx_agree(cli->context, cli->is_root ? read_inputs(cli, job) : HX_OK));
-    HX_TRY(share_inputs(cli, job));
-    HX_TRY(solve_for_densities(cli, job));
+    HX_TRY(scatter_solve(cli, job));
     HX_TRY(scatter_report_backscatter(cli, job));
     if (job->pattern_path || job->plot_path)
         HX_TRY(scatter_write_pattern(cli, job));
     if (job->points_path)
         return scatter_write_field(cli, job);
-    const cli_columns densities = {.total = job->surface.count,
-                                   .count = job->count,
-                                   .is_complex = true,
-                                   .values = job->densities,
-                                   .prefix = "density"};
-    return cli_write(cli, cli->output, cli_write_whole_columns, &densities);
+    return cli_write(cli, cli->output, write_densities, job);
 }
 
 hx_status cli_scatter(cli_session *cli)
 {
     scatter_job job = {.wavenumber = {NAN, 0},
                        .edges_per_wavelength = EDGES_PER_WAVELENGTH,
+                       .goal = {.accuracy = SURFACE_ACCURACY},
                        .angles = DEFAULT_ANGLES,
                        .coords = {.count = 3, .items = {"x", "y", "z"}}};
     const hx_status status = run(cli, &job);
+    hx_solver_destroy(&job.solver);
     mesh_free(&job.surface);
     table_free(&job.points);
     free(job.shares);

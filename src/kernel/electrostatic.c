@@ -9,14 +9,18 @@
 
 typedef struct {
     double reaches; /* the expansion serves beyond this many */
-    double (*interaction)(const hx_triangle *a, const hx_triangle *b);
-    double doubt; /* a potential's error, over the charge density times the radius nearby */
+    double doubt;   /* a potential's error, over the charge density times the radius nearby */
 } grade;
 
 /* The fine grade's change of formula lies within compressed blocks, but is too small to show. The
  * doubts are a few times the worst seen between plates of even, graded and slender meshes. */
-static const grade USUAL = {1, hx_triangle_interaction, 2e-6};
-static const grade FINE = {16, galerkin_fine_interaction, 3e-12};
+static const grade USUAL = {1, 2e-6};
+static const grade FINE = {16, 3e-12};
+
+static const grade *grade_of(const galerkin_layer *layer)
+{
+    return layer->fine ? &FINE : &USUAL;
+}
 
 /* The expectations of the difference of two independent offsets: the source's less the target's. */
 VECTOR_INLINE moments_view view_pair(const moments *targets, int i, const moments *sources, int j,
@@ -58,20 +62,47 @@ HX_VECTORIZED static int64_t expand_column(const moments *restrict targets,
     return close;
 }
 
+/* The close entries of targets that are points, many at a time. */
+static void fill_points(const moments *targets, const hx_triangle *source, double *column)
+{
+    int close[MOMENTS_BATCH];
+    int count = 0;
+    for (int i = 0; i < targets->count; i++)
+        if (column[i] == 0 && targets->reach[i] == 0)
+            close[count++] = i;
+    if (!count)
+        return;
+    const facet f = facet_of(source);
+    for (int first = 0; first < count; first += FACET_POINTS) {
+        facet_points points;
+        double values[FACET_POINTS];
+        for (int c = 0; c < FACET_POINTS; c++)
+            facet_set_point(
+                &points, c,
+                moments_vector(targets->center, close[first + c < count ? first + c : first]));
+        facet_field(&f, 1 / (4 * M_PI * f.area), (vec3){0, 0, 0}, &points, values);
+        for (int c = 0; c < FACET_POINTS && first + c < count; c++)
+            column[close[first + c]] = values[c];
+    }
+}
+
 /* In a tile on the diagonal, a close entry above the diagonal is copied from its mirror image. */
-static void fill_tile(const grade *g, const moments *targets, const moments *sources,
+static void fill_tile(const galerkin_layer *layer, const moments *targets, const moments *sources,
                       bool on_diagonal, int64_t stride, double *tile)
 {
     double column[MOMENTS_BATCH] = {0};
     for (int j = 0; j < sources->count; j++) {
-        int64_t close = expand_column(targets, sources, j, g->reaches, column);
+        int64_t close = expand_column(targets, sources, j, grade_of(layer)->reaches, column);
+        if (close > 0)
+            fill_points(targets, &sources->triangles[j], column);
         for (int i = 0; close > 0 && i < targets->count; i++) {
             if (column[i] != 0)
                 continue;
             close--;
             column[i] = on_diagonal && i < j
                             ? tile[j + i * stride]
-                            : g->interaction(&targets->triangles[i], &sources->triangles[j]);
+                            : galerkin_interaction(&targets->triangles[i], &sources->triangles[j],
+                                                   layer->fine, layer->memo);
         }
         memcpy(tile + j * stride, column, (size_t)targets->count * sizeof *column);
     }
@@ -98,10 +129,10 @@ static int electrostatic_entries(void *data, const hx_points *rows, const hx_poi
     return 0;
 }
 
-static hx_kernel kernel_of(const grade *g)
+hx_kernel galerkin_kernel(const galerkin_layer *layer)
 {
     return (hx_kernel){.entries = electrostatic_entries,
-                       .data = (void *)g,
+                       .data = (void *)layer,
                        .symmetry = HX_POSITIVE_DEFINITE,
                        .thread_safe = true,
                        .smooth = true};
@@ -109,17 +140,19 @@ static hx_kernel kernel_of(const grade *g)
 
 hx_kernel hx_electrostatic_kernel(void)
 {
-    return kernel_of(&USUAL);
+    static const galerkin_layer usual = {.fine = false};
+    return galerkin_kernel(&usual);
 }
 
 hx_kernel hx_fine_electrostatic_kernel(void)
 {
-    return kernel_of(&FINE);
+    static const galerkin_layer fine = {.fine = true};
+    return galerkin_kernel(&fine);
 }
 
 /* The energy is stationary, so to first order its error is the charges times the potentials'. */
 double hx_electrostatic_doubt(const hx_kernel *kernel, const hx_triangle *triangle, double charge)
 {
-    const grade *g = kernel->data;
+    const grade *g = grade_of(kernel->data);
     return g->doubt * charge * (charge / hx_triangle_area(triangle)) * triangle_radius(triangle);
 }

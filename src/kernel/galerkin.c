@@ -5,7 +5,11 @@
 #include "kernel/fused.h"
 
 #include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
+#include "base/hash.h"
+#include "base/memory.h"
 #include "base/vectorize.h"
 #include "kernel/facet.h"
 #include "kernel/galerkin.h"
@@ -24,6 +28,7 @@ static const fineness TEN_DIGITS = {4, 3e-10, false};
 /* Heights and weights below this part of their scale are rounding errors. */
 static const double NEGLIGIBLE = 1e-13;
 enum { MAX_PANELS = 2000, MAX_DEPTH = 40 };
+enum { SLOTS_A_TRIANGLE = 1024, MOST_SLOTS = 1 << 22 };
 
 /* Gauss-Kronrod on [-1, 1], with a sixteenth lane of no weight. */
 static const double NODES[FACET_POINTS] = {
@@ -248,8 +253,55 @@ static double scaled_gap(vec3 point, vec3 to_centroid, const hx_triangle *triang
     return least;
 }
 
+/* The seal is the key mixed with the value, so a slot that two threads wrote at once fits no key.
+ */
+struct memo_slot {
+    _Atomic uint64_t seal, value;
+};
+
+hx_status galerkin_memo_reserve(galerkin_memo *memo, int64_t triangles)
+{
+    int64_t size = 1;
+    while (size < MOST_SLOTS && size < triangles * hx_min(triangles, SLOTS_A_TRIANGLE))
+        size *= 4;
+    if (size <= memo->size)
+        return HX_OK;
+    free(memo->slots);
+    memo->slots = hx_alloc(size, sizeof *memo->slots);
+    memo->size = memo->slots ? size : 0;
+    return memo->slots ? HX_OK : HX_ERROR_MEMORY;
+}
+
+static double recall_by_edges(const galerkin_memo *memo, const facet *large,
+                              const hx_triangle *small, double tolerance)
+{
+    uint64_t key = vector_bits(tolerance);
+    for (int c = 0; memo && c < 3; c++) {
+        const vec3 p = large->corner[c];
+        const double *q = small->corners[c];
+        const double values[] = {p.x, p.y, p.z, q[0], q[1], q[2]};
+        for (int i = 0; i < 6; i++)
+            key = hx_hash(key) ^ vector_bits(values[i]);
+    }
+    key = hx_hash(key);
+    struct memo_slot *slot = memo ? &memo->slots[key & (uint64_t)(memo->size - 1)] : NULL;
+    if (slot) {
+        const uint64_t value = atomic_load_explicit(&slot->value, memory_order_relaxed);
+        if ((atomic_load_explicit(&slot->seal, memory_order_relaxed) ^ value) == key)
+            return vector_real(value);
+    }
+    const facet other = facet_of(small);
+    const double mean = mean_by_edges(large, &other, tolerance);
+    if (slot) {
+        atomic_store_explicit(&slot->value, vector_bits(mean), memory_order_relaxed);
+        atomic_store_explicit(&slot->seal, key ^ vector_bits(mean), memory_order_relaxed);
+    }
+    return mean;
+}
+
 /* The pair is put in a fixed order, so that (b, a) gives the same bits as (a, b). */
-static double mean_over_pair(const hx_triangle *a, const hx_triangle *b, fineness f)
+static double mean_over_pair(const hx_triangle *a, const hx_triangle *b, fineness f,
+                             const galerkin_memo *memo)
 {
     const int order = compare_corners(a, b);
     const hx_triangle *pair[2] = {order < 0 ? a : b, order < 0 ? b : a};
@@ -267,16 +319,16 @@ static double mean_over_pair(const hx_triangle *a, const hx_triangle *b, finenes
         return mean_with_itself(&large);
     if (facet_distance(&large, centers[!big]) > f.clearance * radii[!big])
         return mean_one_sided(&large, pair[!big]);
-    const facet small = facet_of(pair[!big]);
-    return mean_by_edges(&large, &small, f.edge_tolerance / (distance + radii[big]));
+    return recall_by_edges(memo, &large, pair[!big], f.edge_tolerance / (distance + radii[big]));
 }
 
 double hx_triangle_interaction(const hx_triangle *a, const hx_triangle *b)
 {
-    return mean_over_pair(a, b, SIX_DIGITS) / (4 * M_PI);
+    return mean_over_pair(a, b, SIX_DIGITS, NULL) / (4 * M_PI);
 }
 
-double galerkin_fine_interaction(const hx_triangle *a, const hx_triangle *b)
+double galerkin_interaction(const hx_triangle *a, const hx_triangle *b, bool fine,
+                            const galerkin_memo *memo)
 {
-    return mean_over_pair(a, b, TEN_DIGITS) / (4 * M_PI);
+    return mean_over_pair(a, b, fine ? TEN_DIGITS : SIX_DIGITS, memo) / (4 * M_PI);
 }

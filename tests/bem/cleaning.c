@@ -1,5 +1,5 @@
 /* Welding, dropping, dividing, orienting and refining. */
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -11,17 +11,9 @@ static const vec3 X = {1, 0, 0};
 static const vec3 Y = {0, 1, 0};
 static const vec3 Z = {0, 0, 1};
 
-/* Replaces the triangles by what the readers make of them. */
 static void reread(mesh *m, mesh_division division)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    shape_write_obj(stream, m);
-    ck_assert_int_eq(fclose(stream), 0);
-    mesh_free(m);
-    ASSERT_OK(mesh_parse("a.obj", text, size, division, m));
-    free(text);
+    ASSERT_OK(shape_reread(m, 17, division));
 }
 
 static double volume_of(const mesh *m)
@@ -58,6 +50,41 @@ START_TEST(close_plates_and_small_bodies_stay_apart)
     mesh_free(&m);
 }
 
+static void round_to_single(mesh *m)
+{
+    for (int64_t i = 0; i < 9 * m->count; i++) {
+        double *value = &m->triangles[i / 9].corners[i / 3 % 3][i % 3];
+        *value = (float)*value;
+    }
+}
+
+/* A film of 10 nm on a wafer of 200 mm, and a slit as narrow. The vertices match across both. */
+START_TEST(a_gap_that_the_file_resolves_stays_open)
+{
+    static const int digits[] = {17, 6, -7, 9};
+    mesh m = {0};
+    shape_plate(&m, ORIGIN, X, Y, 7, 1);
+    shape_plate(&m, X, vec3_scale(200, X), Y, 1, 1);
+    shape_plate(&m, vec3_scale(1e-5, Z), X, Y, 7, 1);
+    shape_plate(&m, vec3_scale(-1e-5, X), vec3_scale(-1, X), Y, 7, 1);
+    if (digits[_i] == 9)
+        round_to_single(&m);
+    ASSERT_OK(shape_reread(&m, digits[_i], MESH_BY_PART));
+    ck_assert(m.piece_count == 3 && m.count == 3 * 98 + 2 && !m.repeated);
+    mesh_free(&m);
+}
+
+START_TEST(an_exporters_ragged_cracks_are_closed)
+{
+    mesh m = {0};
+    shape_cube(&m, 3, 1);
+    for (int64_t i = 0; i < 9 * m.count; i++)
+        m.triangles[i / 9].corners[i / 3 % 3][i % 3] += 1e-8 * hx_noise(i);
+    reread(&m, MESH_BY_BODY);
+    ck_assert(m.piece_count == 1 && m.pieces[0].closed && m.count == 108);
+    mesh_free(&m);
+}
+
 START_TEST(bodies_are_turned_outward)
 {
     mesh m = {0};
@@ -89,7 +116,7 @@ START_TEST(a_fin_is_a_sheet_and_a_hole_opens_a_body)
     ck_assert(m.piece_count == 2 && !m.pieces[0].closed && m.pieces[1].closed);
     m.count--;
     reread(&m, MESH_BY_BODY);
-    ck_assert(!m.pieces[1].closed);
+    ck_assert(m.piece_count == 1 && !m.pieces[0].closed);
     mesh_free(&m);
 }
 
@@ -139,6 +166,8 @@ int main(void)
     TCase *tests = tcase_create("cleaning");
     tcase_add_loop_test(tests, repeated_and_flat_triangles_are_counted, 0, MESH_BY_BODY + 1);
     tcase_add_test(tests, close_plates_and_small_bodies_stay_apart);
+    tcase_add_loop_test(tests, a_gap_that_the_file_resolves_stays_open, 0, 4);
+    tcase_add_test(tests, an_exporters_ragged_cracks_are_closed);
     tcase_add_test(tests, bodies_are_turned_outward);
     tcase_add_test(tests, a_fin_is_a_sheet_and_a_hole_opens_a_body);
     tcase_add_loop_test(tests, a_concave_polygon_keeps_its_area, 0, 11);

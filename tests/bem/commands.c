@@ -7,22 +7,11 @@
 static const vec3 ORIGIN = {0, 0, 0};
 static const double FOUR_PI_EPSILON0 = 1.11265005620e-10;
 
-/* Adds the mesh to the file as a group, and frees it. */
-static void save(const char *path, const char *group, mesh *m)
-{
-    FILE *file = fopen(path, "a");
-    ck_assert_ptr_nonnull(file);
-    (void)fprintf(file, "o %s\n", group);
-    shape_write_obj(file, m);
-    ck_assert_int_eq(fclose(file), 0);
-    mesh_free(m);
-}
-
 static void save_sphere(const char *path, const char *group, vec3 center, double radius, int cells)
 {
     mesh m = {0};
     shape_sphere(&m, center, radius, cells);
-    save(path, group, &m);
+    shape_save(path, group, &m);
 }
 
 static const json_t *item(const json_t *result, const char *key, size_t index)
@@ -68,9 +57,9 @@ static void save_plates(double gap)
     mesh m = {0};
     (void)remove("plates.obj");
     shape_plate(&m, ORIGIN, (vec3){1, 0, 0}, (vec3){0, 1, 0}, 6, 1);
-    save("plates.obj", "lower", &m);
+    shape_save("plates.obj", "lower", &m);
     shape_facing_plate(&m, gap);
-    save("plates.obj", "upper", &m);
+    shape_save("plates.obj", "upper", &m);
 }
 
 /* The fringe adds less than ten gaps to area / gap, as a part of it. */
@@ -78,7 +67,7 @@ START_TEST(close_plates_get_finer_integrals)
 {
     const double gap = _i ? 1e-5 : 2e-2;
     save_plates(gap);
-    const json_t *result = command_succeeds(1 + _i, "capacitance plates.obj");
+    const json_t *result = command_succeeds(1 + _i, "capacitance plates.obj --accuracy none");
     ck_assert(json_is_true(json_object_get(result, "fine_integrals")) == (_i > 0));
     ck_assert_double_eq_tol(entry(result, "normalized", 0, 0) * 4 * M_PI * gap, 1 + 5 * gap,
                             5 * gap);
@@ -94,16 +83,19 @@ START_TEST(a_dirty_plate_is_cleaned_and_refined)
 {
     command_write_file("plate.obj", "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 2 0 0\n"
                                     "g a\nf 1 2 3\nf 3 2 1\nf 1 2 5\ng b\nf 1 3 4\n");
-    const json_t *result = command_succeeds(5, "capacitance plate.obj");
-    ck_assert(command_number(result, "n") == 2 && item(result, "conductors", 1));
+    const json_t *result =
+        command_succeeds(5, "capacitance plate.obj --conductors one --accuracy none");
+    ck_assert(command_number(result, "n") == 2 &&
+              json_is_null(json_object_get(result, "mesh_error")));
     ck_assert(command_number(result, "repeated_dropped") == 1);
     ck_assert(command_number(result, "zero_area_dropped") == 1);
-    command_shell("grep -q '\"a\" and \"b\" touch' stderr && grep -q 'dropped 1 rep' stderr");
+    command_shell("grep -q 'dropped 1 rep' stderr");
 
     /* The error halves with the cells' size. */
     double values[2];
     for (int i = 0; i < 2; i++) {
-        result = command_succeeds(1, "capacitance plate.obj --conductors parts --refine %d", 4 + i);
+        result = command_succeeds(
+            1, "capacitance plate.obj --conductors parts --accuracy none --refine %d", 4 + i);
         values[i] = entry(result, "normalized", 0, 0);
     }
     ck_assert_double_eq_tol(2 * values[1] - values[0], 0.3667874, 3e-4);
@@ -137,7 +129,7 @@ START_TEST(many_waves_give_patterns_and_fields_on_any_ranks)
         vec3_store(triangle_corner(t, 1), t->corners[0]);
         vec3_store(first, t->corners[1]);
     }
-    save("mixed.obj", "", &m);
+    shape_save("mixed.obj", "", &m);
     command_write_file("waves.csv", "X;Y;Z\n0;-2,5;0\n");
     command_write_file("probes.csv", "name,z,y,x\nbehind,0,-2,0\nwithin,0.1,0.2,0.3\n");
     for (int ranks = 1; ranks <= 3; ranks += 2) {
@@ -170,14 +162,15 @@ START_TEST(a_coarse_mesh_is_refined_for_the_wavelength)
 {
     mesh m = {0};
     shape_cube(&m, 1, 1);
-    save("coarse.obj", "", &m);
+    shape_save("coarse.obj", "", &m);
     shape_cube(&m, 14, 1.5);
-    save("graded.obj", "", &m);
-    const json_t *result = command_succeeds(2, "scatter coarse.obj --wavenumber 2.720699");
+    shape_save("graded.obj", "", &m);
+    const json_t *result =
+        command_succeeds(2, "scatter coarse.obj --wavenumber 2.720699 --accuracy none");
     const double level = command_number(result, "backscatter_db");
     command_shell("grep -q 'too coarse.*refined from 12 to 3072' stderr");
-    result =
-        command_succeeds(2, "scatter graded.obj --wavenumber 2.720699 --edges-per-wavelength 6");
+    result = command_succeeds(
+        2, "scatter graded.obj --wavenumber 2.720699 --edges-per-wavelength 6 --accuracy none");
     ck_assert(json_is_false(json_object_get(result, "refined_for_wavelength")));
     ck_assert_double_eq_tol(level, command_number(result, "backscatter_db"), 0.1);
 }
@@ -188,6 +181,7 @@ static const char *const MISTAKES[][2] = {
     {"capacitance one.obj --refine 13", "limit of 20000000"},
     {"capacitance one.obj --unit furlong", "--unit"},
     {"capacitance one.obj --vtk charge.png", "must end in .vtu or .vtk"},
+    {"capacitance one.obj --accuracy 1", "neither a fraction"},
     {"scatter one.obj", "--wavenumber is needed"},
     {"scatter one.obj --wavenumber 1-2i", "damping is a positive imaginary part"},
     {"scatter one.obj --wavenumber 1e6", "in the mesh's units?"},

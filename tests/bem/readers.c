@@ -19,6 +19,7 @@ static const int FACES[TRIANGLES][3] = {{0, 1, 4}, {1, 2, 4}, {2, 3, 4},
 #define OBJ_SIDES "f 1 2 5\nf 2 3 5\nf 3 4 5\nf 4 1 5\n"
 #define MSH2 "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n"
 #define MSH2_NODES "$Nodes\n5\n1 0 0 0\n2 8 0 0\n3 8 8 0\n4 0 8 0\n50 4 4 3\n$EndNodes\n"
+#define EIGHT "1 2 3 4 1 2 3 4 "
 #define PLY_VERTICES "element vertex 5\nproperty float x\nproperty float y\nproperty float z\n"
 #define PLY_FACES "element face 5\nproperty list uchar int vertex_indices\nend_header\n"
 
@@ -41,20 +42,34 @@ static const sample TEXTS[] = {
      "# colored\nCOFF\n\n5 5 0\n0 0 0 1 1 1 1\n8 0 0 1 1 1 1\n8 8 0 1 1 1 1\n0 8 0 1 1 1 1\n"
      "4 4 3 1 1 1 1\n# faces\n3 0 1 4 255 0 0\n3 1 2 4\n3 2 3 4\n3 3 0 4\n4 0 3 2 1 7\n",
      "-"},
+    {"a.off",
+     "OFF 5\n5\n8 0 0 0 8 0\n0 8 8 0 0 8 0 4\n4 3 3 0 1 4 3 1 2\n4 3 2 3 4 3 3 0 4 4 0 3 2 1", "-"},
+    {"a.off",
+     "NOFF 5 5 0\n0 0 0\n0 0 1\n8 0 0\n0 0 1\n8 8 0\n0 0 1\n0 8 0\n0 0 1\n4 4 3\n0 0 1\n"
+     "3\n0 1 4 255 0 0\n3 1\n2 4\n3 2 3 4 7\n3 3 0 4\n4 0 3 2 1\n",
+     "-"},
+    {"a.msh",
+     MSH2 "$Nodes\n4\n1 0 0 0\n2 8 0 0\n3 8 8 0\n4 0 8 0\n$EndNodes\n"
+          "$Elements\n2\n1 3 0 1 4 3 2\n2 99 0 " EIGHT EIGHT EIGHT EIGHT "\n$EndElements\n"
+          "$Nodes\n1\n5 4 4 3\n$EndNodes\n$Elements\n6\n3 2 0 1 2 5\n4 2 0 2 3 5\n5 2 0 3 4 5\n"
+          "6 100 0 1 1 1 1 " EIGHT EIGHT EIGHT EIGHT EIGHT
+          "\n7 101 0 " EIGHT EIGHT EIGHT EIGHT EIGHT EIGHT EIGHT
+          "\n8 56 0 4 1 5 1 1 1 " EIGHT EIGHT EIGHT "\n$EndElements\n",
+     "-"},
     {"a.ply", "ply\nformat ascii 1.0\ncomment a\n" PLY_VERTICES PLY_FACES POINTS POLYGONS, "-"},
     {"a.msh",
      MSH2 "$PhysicalNames\n2\n1 7 \"rim\"\n2 7 \"the roof\"\n$EndPhysicalNames\n" MSH2_NODES
           "$Elements\n8\n1 15 2 0 1 1\n2 1 2 7 1 1 2\n3 2 2 7 1 1 2 50\n4 2 2 7 1 2 3 50\n"
           "5 9 3 7 1 0 3 4 50 1 1 1\n6 2 0 4 1 50\n7 3 2 9 2 1 4 3 2\n8 4 2 3 1 1 2 3 50\n"
           "$EndElements\n$NodeData\n1\n\"t\"\n$EndNodeData\n",
-     "the roof,group 9,-"},
+     "the roof,group 9"},
     {"a.msh",
      "$MeshFormat\n4.1 0 8\n$EndMeshFormat\n$PhysicalNames\n1\n2 3 \"roof\"\n$EndPhysicalNames\n"
      "$Entities\n1 0 2 0\n1 4 4 3 0\n1 0 0 0 8 8 3 1 3 0\n2 0 0 0 8 8 0 0 2 1 -2\n$EndEntities\n"
      "$Nodes\n2 5 1 9\n0 1 0 1\n9\n4 4 3\n2 2 1 4\n1\n2\n3\n4\n0 0 0 0 0\n8 0 0 1 0\n8 8 0 1 1\n"
      "0 8 0 0 1\n$EndNodes\n$Elements\n3 6 1 6\n0 1 15 1\n1 9\n2 1 2 4\n2 1 2 9\n3 2 3 9\n"
      "4 3 4 9\n5 4 1 9\n2 2 3 1\n6 1 4 3 2\n$EndElements\n",
-     "roof,-"}};
+     "roof"}};
 
 static const sample REFUSALS[] = {
     {"a.txt", "hello", "a.txt is not a mesh of a known format"},

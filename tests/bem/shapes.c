@@ -1,5 +1,6 @@
 #include "bem/shapes.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SERIES_TERMS = 30 };
@@ -48,6 +49,14 @@ void shape_cube(mesh *m, int n, double grading)
     }
 }
 
+void shape_box(mesh *m, vec3 low, vec3 size, int n)
+{
+    const vec3 axes[] = {{size.x, 0, 0}, {0, size.y, 0}, {0, 0, size.z}};
+    for (int face = 0; face < 6; face++)
+        shape_plate(m, vec3_step(low, face % 2, axes[face % 3]), axes[(face + 1) % 3],
+                    axes[(face + 2) % 3], n, 1);
+}
+
 static vec3 onto_sphere(vec3 p)
 {
     const vec3 even = {tan(M_PI_4 * p.x), tan(M_PI_4 * p.y), tan(M_PI_4 * p.z)};
@@ -71,13 +80,36 @@ void shape_sphere(mesh *m, vec3 center, double radius, int n)
                 t->corners[c]);
 }
 
-void shape_write_obj(FILE *file, const mesh *m)
+/* With three vertices of its own for each triangle. Closes the file, and frees the mesh. */
+static void write_obj(FILE *file, const char *group, int digits, mesh *m)
 {
-    for (int64_t i = 0; i < 3 * m->count; i++) {
-        const vec3 p = triangle_corner(&m->triangles[i / 3], (int)(i % 3));
-        (void)fprintf(file, "v %.17g %.17g %.17g\n%s", p.x, p.y, p.z,
-                      i % 3 == 2 ? "f -3 -2 -1\n" : "");
+    if (!file)
+        abort();
+    (void)fprintf(file, "o %s\n", group);
+    for (int64_t i = 0; i < 9 * m->count; i++) {
+        (void)fputs(i % 3 ? "" : "v", file);
+        (void)fprintf(file, digits > 0 ? " %.*g" : " %.*f", abs(digits),
+                      m->triangles[i / 9].corners[i / 3 % 3][i % 3]);
+        (void)fputs(i % 9 == 8 ? "\nf -3 -2 -1\n" : i % 3 == 2 ? "\n" : "", file);
     }
+    if (fclose(file))
+        abort();
+    mesh_free(m);
+}
+
+void shape_save(const char *path, const char *group, mesh *m)
+{
+    write_obj(fopen(path, "a"), group, 17, m);
+}
+
+hx_status shape_reread(mesh *m, int digits, mesh_division division)
+{
+    char *text = NULL;
+    size_t size = 0;
+    write_obj(open_memstream(&text, &size), "", digits, m);
+    const hx_status status = mesh_parse("a.obj", text, size, division, m);
+    free(text);
+    return status;
 }
 
 static double complex hankel(int n, double complex z)

@@ -3,7 +3,6 @@
 #define HIERAX_TESTS_SHAPES_H
 
 #include <complex.h>
-#include <stdio.h>
 
 #include "io/mesh/mesh.h"
 #include "kernel/facet.h"
@@ -21,11 +20,18 @@ void shape_facing_plate(mesh *m, double gap);
 /* The cube from (-1, -1, -1) to (1, 1, 1), of six plates that face outward. */
 void shape_cube(mesh *m, int n, double grading);
 
+/* A box of six plates, half of which face inward. */
+void shape_box(mesh *m, vec3 low, vec3 size, int n);
+
 /* 12 n^2 triangles with the volume of the true sphere, which they cross. */
 void shape_sphere(mesh *m, vec3 center, double radius, int n);
 
-/* With three vertices of its own for each triangle. */
-void shape_write_obj(FILE *file, const mesh *m);
+/* Adds the mesh to an OBJ file as a group, and frees it. */
+void shape_save(const char *path, const char *group, mesh *m);
+
+/* Replaces the triangles by what the readers make of them, once printed to so many significant
+ * digits, or if that is negative, decimals. */
+hx_status shape_reread(mesh *m, int digits, mesh_division division);
 
 /* What a sound-soft unit sphere scatters at this cosine from the wave's direction: the field at
  * distance r, or the far-field amplitude if r is infinite. */

@@ -10,7 +10,7 @@ mkdir out
 printf 'v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n' >one.obj
 echo old >out/pattern.csv
 # Its pattern takes seconds to write.
-job="scatter one.obj --wavenumber 0.1 --angles 100000 $(seq -f '--direction 1,1,%g' 10)"
+job="scatter one.obj --wavenumber 0.1 --accuracy none --angles 100000 $(seq -f '--direction 1,1,%g' 10)"
 
 # Starts the job on two ranks, each of which leaves its process id, and stops the one that writes
 # in the midst of that.

@@ -87,6 +87,14 @@ int32_t draft_find_group(draft *d, scan_word name)
     return found ? (*found)->index : DRAFT_NO_GROUP;
 }
 
+hx_triangle draft_shape(const draft *d, int64_t face)
+{
+    hx_triangle triangle = {0};
+    for (int c = 0; c < 3; c++)
+        vec3_store(d->vertices[d->faces[face].vertex[c]], triangle.corners[c]);
+    return triangle;
+}
+
 void draft_free(draft *d)
 {
     free(d->vertices);

@@ -3,6 +3,7 @@
 #define HIERAX_IO_MESH_DRAFT_H
 
 #include "io/mesh/mesh.h"
+#include "io/mesh/rounding.h"
 #include "io/mesh/scanner.h"
 #include "kernel/vec3.h"
 
@@ -51,15 +52,17 @@ void draft_close_polygon(draft *d, int32_t group);
 void *draft_grow(draft *d, void *items, size_t size, int64_t count, int64_t *capacity);
 void draft_free(draft *d);
 
-/* Makes the faces use one vertex for each place. */
-hx_status draft_weld(draft *d);
+hx_triangle draft_shape(const draft *d, int64_t face);
 
-/* Labels each face with the first face of its patch: those that it reaches across edges that just
- * two faces share. A closed patch is turned to face outward, and marked at its label. */
-hx_status draft_orient(draft *d, int32_t *patch, bool *closed, int64_t *turned);
+/* Makes the faces use one vertex for each place. */
+hx_status draft_weld(draft *d, const rounding *error);
 
 /* Welds the draft, drops what cannot be integrated over, and divides the rest. */
 hx_status draft_finish(draft *d, mesh_division division, mesh *surface);
+
+/* The last of those steps, which leaves out what no field can reach. */
+hx_status draft_divide(const draft *d, const rounding *error, mesh_division division,
+                       mesh *surface);
 
 static inline int draft_compare(double a, double b)
 {

@@ -117,6 +117,8 @@ void mesh_free(mesh *surface)
         free(surface->pieces[p].name);
     free(surface->pieces);
     free(surface->piece);
+    free(surface->source);
+    free(surface->given);
     free(surface->triangles);
     *surface = (mesh){0};
 }

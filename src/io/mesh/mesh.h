@@ -17,7 +17,7 @@ enum {
 
 /* How a mesh is divided into pieces. */
 typedef enum {
-    MESH_BY_GROUP, /* the file's groups, and the connected parts of what lies in none */
+    MESH_BY_GROUP, /* the file's groups, and the connected parts of what touches none */
     MESH_BY_PART,  /* connected parts */
     MESH_AS_ONE,
     MESH_BY_BODY /* closed bodies, which are turned to face outward, and open sheets */
@@ -29,15 +29,21 @@ typedef struct {
     bool closed; /* by MESH_BY_BODY alone */
 } mesh_piece;
 
+/* The surface that a field can reach, in triangles that neither cross nor overlap. Each lies within
+ * one of those that the user gave, in whose order they are. */
 typedef struct {
     int64_t count;
     hx_triangle *triangles;
-    int32_t *piece; /* of each triangle */
+    int32_t *piece, *source; /* of each triangle: its piece, and its given triangle */
     int32_t piece_count;
     mesh_piece *pieces;
+    int64_t given_count;
+    hx_triangle *given;
     int64_t repeated, flat; /* triangles that were dropped */
-    int64_t turned;         /* triangles that faced inward */
-    int32_t touching[2];    /* two groups that share a vertex; equal if none do */
+    int64_t hidden;         /* given triangles that are not there whole */
+    int64_t turned;         /* given triangles that faced inward */
+    int32_t touching[2];    /* two groups that touch; equal if none do */
+    double contact[3];      /* where */
 } mesh;
 
 /* These fail with HX_ERROR_ARGUMENT and a message that names the file and the place in it, or with
@@ -49,10 +55,44 @@ hx_status mesh_parse(const char *name, const void *bytes, size_t size, mesh_divi
 
 void mesh_free(mesh *surface);
 
-/* Cuts each triangle into four, `times` times. */
+/* Cuts each given triangle into four, `times` times. */
 hx_status mesh_refine(mesh *surface, int64_t times);
 
 /* Halves edges until none is longer than `limit`. */
 hx_status mesh_limit_edges(mesh *surface, double limit);
+
+/* Cuts triangles along the shadows of other pieces' sharp edges, where those are very near. */
+hx_status mesh_imprint(mesh *surface);
+
+/* Whether triangles i and i + 1 are abc and acd, of a convex quadrilateral within one given
+ * triangle. Cutting such a pair as a whole grades a mesh toward an edge without shortening it. */
+bool mesh_is_pair(const mesh *surface, int64_t i);
+
+/* The ways to cut. That of a pair is given for its first triangle, and MESH_KEEP for the second. */
+enum {
+    MESH_KEEP,
+    MESH_QUARTER,
+    MESH_CUT_CORNER, /* + c: into the quarter at that corner, and a pair */
+    MESH_PAIR_HALVE_AB = MESH_CUT_CORNER + 3,
+    MESH_PAIR_HALVE_BC,
+    MESH_PAIR_QUARTER
+};
+
+/* The triangles that a cut adds. */
+static inline int mesh_cut_adds(int way)
+{
+    return way == MESH_PAIR_QUARTER ? 6 : way == MESH_QUARTER ? 3 : 2 * (way != MESH_KEEP);
+}
+
+/* Cuts each triangle in its own way. */
+hx_status mesh_cut(mesh *surface, const int8_t *ways);
+
+/* The quarters at its three corners, and the middle one. */
+void mesh_quarters(const hx_triangle *triangle, hx_triangle quarters[4]);
+
+/* Takes columns of `width` doubles for each triangle, per area, to their means over each given
+ * triangle, of which a hidden part has zero. */
+void mesh_average(const mesh *surface, int64_t columns, int width, const double *values,
+                  double *means);
 
 #endif

@@ -1,60 +1,106 @@
 /* Refinement. Neighbors cut their common edge at the very same point, so they go on sharing it. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
-#include "io/mesh/mesh.h"
-#include "kernel/facet.h"
+#include "io/mesh/cut.h"
 
 /* A bisection leaves one more triangle waiting, and few halve an edge. The count passes its limit
  * long before the stack can fill. */
 enum { MAX_WAITING = 512 };
+/* Of a triangle's area: a fragment that only rounding made. */
+static const double SPECK = 1e-12;
 
-static void put_midpoint(const hx_triangle *t, int e, double point[3])
+static vec3 midpoint(const hx_triangle *t, int e)
 {
-    vec3_store(vec3_scale(0.5, vec3_add(triangle_corner(t, e), triangle_corner(t, (e + 1) % 3))),
-               point);
+    return vec3_scale(0.5, vec3_add(triangle_corner(t, e), triangle_corner(t, (e + 1) % 3)));
 }
 
-static hx_status resize(mesh *surface, int64_t count)
+void mesh_quarters(const hx_triangle *triangle, hx_triangle quarters[4])
 {
-    hx_triangle *triangles = hx_realloc(surface->triangles, count, sizeof *triangles);
-    surface->triangles = triangles ? triangles : surface->triangles;
-    int32_t *piece = hx_realloc(surface->piece, count, sizeof *piece);
-    surface->piece = piece ? piece : surface->piece;
-    return triangles && piece ? HX_OK : HX_ERROR_MEMORY;
+    for (int c = 0; c < 4; c++)
+        quarters[c] = *triangle;
+    for (int e = 0; e < 3; e++) {
+        const vec3 middle = midpoint(triangle, e);
+        vec3_store(middle, quarters[e].corners[(e + 1) % 3]);
+        vec3_store(middle, quarters[(e + 1) % 3].corners[e]);
+        vec3_store(middle, quarters[3].corners[e]);
+    }
 }
 
-/* From the last triangle back, so that no child overwrites a parent that is still needed. */
-static void quarter_all(mesh *surface)
+/* Adds what of triangle i lies in a quarter of its given triangle. */
+static hx_status add_overlap(const mesh *surface, int32_t i, const hx_triangle *quarter,
+                             fragments *list)
 {
-    for (int64_t i = surface->count - 1; i >= 0; i--) {
-        const hx_triangle parent = surface->triangles[i];
-        hx_triangle *children = &surface->triangles[4 * i];
-        for (int c = 3; c >= 0; c--) {
-            children[c] = parent;
-            surface->piece[4 * i + c] = surface->piece[i];
-        }
-        for (int e = 0; e < 3; e++) {
-            put_midpoint(&parent, e, children[e].corners[(e + 1) % 3]);
-            put_midpoint(&parent, e, children[(e + 1) % 3].corners[e]);
-            put_midpoint(&parent, e, children[3].corners[e]);
+    if (hx_triangle_area(&surface->triangles[i]) >=
+        (1 - SPECK) * hx_triangle_area(&surface->given[surface->source[i]]))
+        return hx_triangle_is_flat(quarter) ? HX_OK : fragments_add(list, quarter, i);
+    const facet f = facet_of(quarter);
+    convex shape = convex_of(&surface->triangles[i]);
+    for (int e = 0; e < 3; e++)
+        convex_clip(&shape, f.outward[e], f.corner[e], 0);
+    const int64_t first = list->count;
+    HX_TRY(fragments_add_convex(list, shape, i));
+    /* Rounding leaves specks where a corner lies on the quarter's edge. */
+    int64_t kept = first;
+    for (int64_t j = first; j < list->count; j++)
+        if (hx_triangle_area(&list->triangles[j]) > SPECK * f.area &&
+            !hx_triangle_is_flat(&list->triangles[j]))
+            list->triangles[kept++] = list->triangles[j];
+    list->count = kept;
+    return HX_OK;
+}
+
+/* Each fragment goes with the given quarter that holds it, whose number `ends` tells: for each, the
+ * count of fragments up to its last. */
+static hx_status quarter_into(const mesh *surface, hx_triangle *given, int64_t *ends,
+                              fragments *list)
+{
+    for (int32_t g = 0, first = 0, last = 0; g < surface->given_count; g++, first = last) {
+        while (last < surface->count && surface->source[last] == g)
+            last++;
+        mesh_quarters(&surface->given[g], &given[4 * g]);
+        for (int64_t q = 4 * (int64_t)g; q < 4 * (int64_t)g + 4; q++) {
+            for (int32_t i = first; i < last; i++)
+                HX_TRY(add_overlap(surface, i, &given[q], list));
+            ends[q] = list->count;
         }
     }
-    surface->count *= 4;
+    return HX_OK;
+}
+
+static hx_status quarter_all(mesh *surface)
+{
+    hx_triangle *given = hx_alloc(4 * surface->given_count, sizeof *given);
+    int64_t *ends = hx_alloc(4 * surface->given_count, sizeof *ends);
+    fragments list = {0};
+    const hx_status status =
+        given && ends ? fragments_replace(quarter_into(surface, given, ends, &list), &list, surface)
+                      : HX_ERROR_MEMORY;
+    for (int32_t i = 0, q = 0; status == HX_OK && i < surface->count; i++) {
+        while (ends[q] <= i)
+            q++;
+        surface->source[i] = q;
+    }
+    free(status == HX_OK ? surface->given : given);
+    free(ends);
+    HX_TRY(status);
+    surface->given = given;
+    surface->given_count *= 4;
+    return HX_OK;
 }
 
 hx_status mesh_refine(mesh *surface, int64_t times)
 {
-    const double count = (double)surface->count * pow(4, (double)times);
+    const double count = (double)surface->given_count * pow(4, (double)times);
     if (count > MESH_MAX_TRIANGLES)
         return hx_fail(HX_ERROR_ARGUMENT,
                        "refining %" PRId64 " triangles %" PRId64
                        " times would make %.3g, more than the limit of %d",
-                       surface->count, times, count, MESH_MAX_TRIANGLES);
-    HX_TRY(resize(surface, (int64_t)count));
+                       surface->given_count, times, count, MESH_MAX_TRIANGLES);
     for (int64_t i = 0; i < times; i++)
-        quarter_all(surface);
+        HX_TRY(quarter_all(surface));
     return HX_OK;
 }
 
@@ -71,27 +117,29 @@ static int edge_to_cut(const hx_triangle *t, double limit)
     return longest;
 }
 
-/* Counts the triangles that bisection makes of one, up to just past `room`, and writes them to
- * `children` unless that is NULL. */
-static int64_t bisect(hx_triangle parent, double limit, int64_t room, hx_triangle *children)
+/* Adds the triangles that bisection makes of one to the list, unless that is NULL, and to `count`,
+ * which stops just past the limit. */
+static hx_status bisect(const mesh *surface, int32_t i, double limit, int64_t *count,
+                        fragments *list)
 {
     hx_triangle waiting[MAX_WAITING];
-    waiting[0] = parent;
-    int64_t count = 0;
-    for (int depth = 1; depth > 0 && count <= room;) {
+    waiting[0] = surface->triangles[i];
+    for (int depth = 1; depth > 0 && *count <= MESH_MAX_TRIANGLES;) {
         const hx_triangle t = waiting[--depth];
         const int e = edge_to_cut(&t, limit);
-        if (e >= 0 && depth + 2 > MAX_WAITING)
-            return room + 1;
+        if (e >= 0 && depth + 2 > MAX_WAITING) {
+            *count = INT64_MAX;
+            break;
+        }
         for (int half = 0; e >= 0 && half < 2; half++) {
             waiting[depth] = t;
-            put_midpoint(&t, e, waiting[depth++].corners[(e + half) % 3]);
+            vec3_store(midpoint(&t, e), waiting[depth++].corners[(e + half) % 3]);
         }
-        if (e < 0 && children)
-            children[count] = t;
-        count += e < 0;
+        if (e < 0 && list)
+            HX_TRY(fragments_add(list, &t, i));
+        *count += e < 0;
     }
-    return count;
+    return HX_OK;
 }
 
 hx_status mesh_limit_edges(mesh *surface, double limit)
@@ -100,21 +148,30 @@ hx_status mesh_limit_edges(mesh *surface, double limit)
     for (int32_t p = 0; p < surface->piece_count; p++)
         fewest += surface->pieces[p].area / (sqrt(3) / 4 * limit * limit);
     int64_t count = fewest > MESH_MAX_TRIANGLES ? INT64_MAX : 0;
-    for (int64_t i = 0; i < surface->count && count <= MESH_MAX_TRIANGLES; i++)
-        count += bisect(surface->triangles[i], limit, MESH_MAX_TRIANGLES - count, NULL);
+    for (int32_t i = 0; i < surface->count; i++)
+        HX_TRY(bisect(surface, i, limit, &count, NULL));
     if (count > MESH_MAX_TRIANGLES)
         return hx_fail(HX_ERROR_ARGUMENT,
                        "edges of at most %.3g would take more triangles than the limit of %d",
                        limit, MESH_MAX_TRIANGLES);
-    HX_TRY(resize(surface, count));
-    int64_t first = count;
-    for (int64_t i = surface->count - 1; i >= 0; i--) {
-        const int64_t children = bisect(surface->triangles[i], limit, count, NULL);
-        first -= children;
-        bisect(surface->triangles[i], limit, count, &surface->triangles[first]);
-        for (int64_t c = children - 1; c >= 0; c--)
-            surface->piece[first + c] = surface->piece[i];
+    fragments list = {0};
+    hx_status status = HX_OK;
+    for (int32_t i = 0; i < surface->count && status == HX_OK; i++)
+        status = bisect(surface, i, limit, &(int64_t){0}, &list);
+    return fragments_replace(status, &list, surface);
+}
+
+void mesh_average(const mesh *surface, int64_t columns, int width, const double *values,
+                  double *means)
+{
+    memset(means, 0, (size_t)(columns * width * surface->given_count) * sizeof *means);
+    for (int64_t i = 0; i < surface->count; i++) {
+        const int32_t g = surface->source[i];
+        const double share =
+            hx_triangle_area(&surface->triangles[i]) / hx_triangle_area(&surface->given[g]);
+        for (int64_t c = 0; c < columns; c++)
+            for (int part = 0; part < width; part++)
+                means[(g + c * surface->given_count) * width + part] +=
+                    share * values[(i + c * surface->count) * width + part];
     }
-    surface->count = count;
-    return HX_OK;
 }
