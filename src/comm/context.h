@@ -2,6 +2,7 @@
 #ifndef HIERAX_COMM_CONTEXT_H
 #define HIERAX_COMM_CONTEXT_H
 
+#include <stdatomic.h>
 #include <stddef.h>
 
 #include <hierax/comm.h>
@@ -18,6 +19,26 @@ enum {
     COMM_TAG_LAST = 32767
 };
 
+/* The level engine's operations since the latest vote, which the next one compares. */
+typedef struct {
+    _Atomic uint64_t clock; /* counts votes in its high bits, and operations in the rest */
+    uint64_t digest;
+} comm_history;
+
+static inline uint64_t comm_after_vote(uint64_t clock)
+{
+    return (clock | ((UINT64_C(1) << 40) - 1)) + 1;
+}
+
+/* Notes that this rank enters a vote, and returns the digest. */
+static inline uint64_t comm_close_history(comm_history *history)
+{
+    const uint64_t digest = history->digest;
+    history->digest = 0;
+    history->clock = comm_after_vote(history->clock);
+    return digest;
+}
+
 struct hx_context {
     MPI_Comm comm; /* with MPI_ERRORS_RETURN, which its splits inherit */
     int rank, size, cores;
@@ -30,6 +51,7 @@ struct hx_context {
     int64_t piece_bytes;  /* the most that one MPI call moves; a multiple of 16 */
     int64_t max_requests; /* the most that one transfer keeps in flight */
 
+    comm_history *history; /* NULL while it has no mapping */
     hx_traffic traffic;
     hx_request *requests; /* those still open */
     int64_t unreceived;   /* pieces sent with tags up to COMM_TAG_PAIR, less those received */

@@ -171,6 +171,8 @@ hx_status comm_cast_vote(hx_context *context, hx_status status, const comm_call 
     const bool carried = status == HX_OK && !call->defer && fits_ballot(call);
     if (status == HX_OK)
         describe(call, vote.fields);
+    if (context->history)
+        vote.fields[CALL] ^= (int64_t)comm_close_history(context->history);
     if (carried)
         carry(call, &vote, false);
     const comm_handles *handles = comm_runtime_handles();
