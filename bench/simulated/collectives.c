@@ -90,6 +90,7 @@ COUNT(Comm_dup, (MPI_Comm comm, MPI_Comm *made), (comm, made))
 COUNT(Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *made), (comm, color, key, made))
 COUNT(Comm_split_type, (MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm *made),
       (comm, kind, key, info, made))
+COUNT(Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win *made), (info, comm, made))
 COUNT(Win_create,
       (void *base, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, MPI_Win *made),
       (base, bytes, unit, info, comm, made))

@@ -6,7 +6,9 @@
  * Collective calls are made by every rank of the context, whatever its role, in the same order.
  * Those that create something return the same status on all ranks: HX_OK, HX_ERROR_ARGUMENT,
  * HX_ERROR_MEMORY or HX_ERROR_MPI. They copy what they need of their arguments. A destroy clears
- * its handle, which may be empty. One thread at a time may use a context's objects. */
+ * its handle, which may be empty. One thread at a time may use a context's objects.
+ *
+ * A NULL mapping, graph or plan is HX_ERROR_ARGUMENT on that rank alone, and empty to a query. */
 #ifndef HIERAX_LEVEL_H
 #define HIERAX_LEVEL_H
 
@@ -56,6 +58,23 @@ typedef enum { HX_OWNER, HX_REPLICA, HX_IDLE } hx_role;
 /* In place of a level: the whole tree as one, in which no rank is a replica. */
 enum { HX_ALL_LEVELS = -1 };
 
+/* The operations of a plan. */
+typedef enum {
+    HX_VERB_BROADCAST,
+    HX_VERB_REDUCE,
+    HX_VERB_ORDERED_REDUCE,
+    HX_VERB_GATHER,
+    HX_VERB_SCATTER,
+    HX_VERB_MERGE,
+    HX_VERB_SPREAD,
+    HX_VERB_SUM,
+    HX_VERB_REPLICATE,
+    HX_VERB_COUNT
+} hx_verb;
+
+/* Local. Such as "ordered_reduce"; NULL if there is no such operation. */
+const char *hx_verb_name(hx_verb verb);
+
 typedef struct hx_mapping hx_mapping;
 
 /* Collective. Cuts the leaves into one contiguous range a rank. */
@@ -86,6 +105,8 @@ hx_range hx_mapping_team(const hx_mapping *mapping, int64_t cell);
 int64_t hx_mapping_foreign_parent(const hx_mapping *mapping, int level);
 /* What this rank has sent for the level's operations, and its time in them but for local work. */
 hx_traffic hx_mapping_traffic(const hx_mapping *mapping, int level);
+/* One operation's part of that. The replicate that ends another operation counts as a replicate. */
+hx_traffic hx_mapping_verb_traffic(const hx_mapping *mapping, int level, hx_verb verb);
 /* How many times the mapping has split a communicator to make groups. */
 int64_t hx_mapping_splits(const hx_mapping *mapping);
 
@@ -104,7 +125,9 @@ typedef struct hx_graph hx_graph;
  * the own cells are all that this rank owns, and their neighbors may be of any level.
  *
  * Ghosts are the neighbors that others own. Local numbers run over the own cells and then the
- * ghosts, each in ascending order. */
+ * ghosts, each in ascending order.
+ *
+ * With symmetric lists it takes one all-reduce, and messages between neighbors. */
 hx_status hx_graph_create(hx_mapping *mapping, int level, const int64_t *offsets,
                           const int64_t *neighbors, hx_graph **graph);
 /* Local. */
@@ -155,12 +178,12 @@ typedef struct {
 
 typedef struct hx_plan hx_plan;
 
-/* Collective, and cheap: programs make hundreds, and run some of them once. */
+/* Collective, and cheap: one all-reduce, and messages between neighbors. */
 hx_status hx_plan_create(hx_graph *graph, const hx_layout *layout, hx_plan **plan);
 /* Local, unless an operation is under way, which it ends first. */
 void hx_plan_destroy(hx_plan **plan);
 
-/* Local queries, in elements. The plan owns the arrays. */
+/* Local queries, in elements. The plan owns the arrays, and a NULL plan has none. */
 /* Where each local cell's block starts in a level buffer, and then the total. */
 const int64_t *hx_plan_offsets(const hx_plan *plan);
 /* Where each child starts in the `parents` of a gather or a scatter, and then the total. */
@@ -176,8 +199,15 @@ int64_t hx_plan_share_length(const hx_plan *plan);
  * is all cells. Sums are added in a fixed order. Unless the layout skips them, replicas end with
  * their owner's copy of what an operation writes (of a level buffer, the subset's blocks).
  *
- * HX_ERROR_ARGUMENT means that the plan is busy, that it would sum bytes, or that it would move
- * between levels with HX_ALL_LEVELS; nothing has then begun. HX_ERROR_MPI is local, and final. */
+ * A begin returns HX_ERROR_ARGUMENT, and starts nothing, if the plan is busy, if it would sum bytes
+ * or move between levels with HX_ALL_LEVELS, or for a negative count or NULL memory that has
+ * elements. If all ranks refuse alike, no harm is done.
+ *
+ * Otherwise, or if ranks differ in their plan, operation, subset or count, hx_plan_end returns
+ * HX_ERROR_ARGUMENT on each rank that lacks data for that reason. What it would have written is
+ * then unspecified, and the mapping can only be destroyed. Operations do not agree on their status:
+ * pass it to hx_agree, which also fails if the ranks' operations differed. HX_ERROR_MPI is final.
+ */
 
 /* Ghosts become their owners' blocks. */
 hx_status hx_plan_broadcast_begin(hx_plan *plan, const bool *subset, void *buffer);
@@ -202,7 +232,7 @@ hx_status hx_plan_merge_begin(hx_plan *plan, const bool *subset, const void *sha
 hx_status hx_plan_spread_begin(hx_plan *plan, const bool *subset, const void *buffer, void *share);
 
 /* Sums `count` elements, in place, over the owners; one with no own cell in the subset adds zeros.
- * The level's first sum builds its all-reduce group, and may fail as hx_mapping_groups does. */
+ * All ranks give the same count. */
 hx_status hx_plan_sum_begin(hx_plan *plan, const bool *subset, int64_t count, void *data);
 /* Replicas get their owner's blocks, even where the layout skips them. */
 hx_status hx_plan_replicate_begin(hx_plan *plan, const bool *subset, void *buffer);

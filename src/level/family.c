@@ -22,14 +22,13 @@ static hx_range foreign_children(const hx_mapping *mapping, int level)
 }
 
 /* The other end of these routes may not see the cell, so all their links are blind. */
-static hx_status seal_blind(route *way)
+static void seal_blind(route *way)
 {
     for (int end = 0; end < ROUTE_ENDS; end++) {
-        HX_TRY(route_seal(&way->sides[end]));
+        route_seal(&way->sides[end]);
         for (int64_t k = 0; k < way->sides[end].link_count; k++)
             way->sides[end].links[k].blind = true;
     }
-    return HX_OK;
 }
 
 static hx_status route_children(hx_graph *graph)
@@ -38,17 +37,18 @@ static hx_status route_children(hx_graph *graph)
     route_side *sides = graph->routes[ROUTE_CHILDREN].sides;
     const int64_t parent = hx_mapping_foreign_parent(graph->mapping, graph->level - 1);
     const int64_t leaving = partition_leaving(tree, graph->level, tree->rank).count;
-    HX_TRY(route_reserve(&sides[ROUTE_HOME], leaving));
+    HX_TRY(route_reserve(&sides[ROUTE_HOME], leaving, 1));
     for (int64_t i = 0; i < leaving; i++)
         route_append(&sides[ROUTE_HOME],
                      (route_item){partition_owner(tree, parent), graph->cells[i], i, i});
 
     const hx_range coming = foreign_children(graph->mapping, graph->level - 1);
     const int64_t first = graph_children(graph).first;
-    HX_TRY(route_reserve(&sides[ROUTE_AWAY], coming.count));
+    HX_TRY(route_reserve(&sides[ROUTE_AWAY], coming.count, tree->ranks));
     for (int64_t c = coming.first; c < coming.first + coming.count; c++)
         route_append(&sides[ROUTE_AWAY], (route_item){partition_owner(tree, c), c, c - first, -1});
-    return seal_blind(&graph->routes[ROUTE_CHILDREN]);
+    seal_blind(&graph->routes[ROUTE_CHILDREN]);
+    return HX_OK;
 }
 
 static hx_status route_shares(hx_graph *graph)
@@ -58,17 +58,18 @@ static hx_status route_shares(hx_graph *graph)
     route_side *sides = graph->routes[ROUTE_SHARES].sides;
     const hx_range below = foreign_children(mapping, graph->level);
     const int64_t last = graph->owned - 1;
-    HX_TRY(route_reserve(&sides[ROUTE_HOME], below.count));
+    HX_TRY(route_reserve(&sides[ROUTE_HOME], below.count, tree->ranks));
     for (int64_t c = below.first; c < below.first + below.count; c++)
         route_append(&sides[ROUTE_HOME],
                      (route_item){partition_owner(tree, c), graph->cells[last], last, last});
 
     const int64_t parent = hx_mapping_foreign_parent(mapping, graph->level);
-    HX_TRY(route_reserve(&sides[ROUTE_AWAY], 1));
+    HX_TRY(route_reserve(&sides[ROUTE_AWAY], 1, 1));
     if (parent >= 0 && hx_mapping_role(mapping, graph->level + 1) == HX_OWNER)
         route_append(&sides[ROUTE_AWAY],
                      (route_item){partition_owner(tree, parent), parent, 0, -1});
-    return seal_blind(&graph->routes[ROUTE_SHARES]);
+    seal_blind(&graph->routes[ROUTE_SHARES]);
+    return HX_OK;
 }
 
 hx_status graph_route_family(hx_graph *graph)

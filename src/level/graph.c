@@ -2,21 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "comm/context.h"
+#include "level/crossings.h"
 
-/* What a rank tells the owner of a ghost, for each edge that leads to it. */
-typedef struct {
-    int64_t giver, target;
-} crossing;
-
-/* Terms are never adjacent at both ends, so their keys must not be consecutive. */
-static int64_t term_key(int64_t sequence)
-{
-    return 2 * sequence;
-}
+/* A replica makes room for this many ghosts before it knows its owner's, to save a vote. */
+enum { EXPECTED_GHOSTS = 1024 };
 
 static int compare_integers(const void *left, const void *right)
 {
@@ -122,11 +113,12 @@ static hx_status route_outgoing(hx_graph *graph, int64_t crossings)
     const partition *tree = &graph->mapping->tree;
     route_side *ghosts = &graph->routes[ROUTE_GHOSTS].sides[ROUTE_AWAY];
     route_side *terms = &graph->routes[ROUTE_TERMS].sides[ROUTE_HOME];
-    HX_TRY(route_reserve(ghosts, graph->ghosts));
-    HX_TRY(route_reserve(terms, crossings));
+    HX_TRY(route_reserve(ghosts, graph->ghosts, tree->ranks));
     for (int64_t g = graph->owned; g < graph->owned + graph->ghosts; g++)
         route_append(ghosts,
                      (route_item){partition_owner(tree, graph->cells[g]), graph->cells[g], g, g});
+    route_seal(ghosts);
+    HX_TRY(route_reserve(terms, crossings, ghosts->link_count));
     for (int64_t k = 0; k < graph->givers; k++) {
         const int64_t i = graph->giving_order[k];
         for (int64_t e = graph->first_edge[i]; e < graph->first_edge[i + 1]; e++) {
@@ -137,8 +129,8 @@ static hx_status route_outgoing(hx_graph *graph, int64_t crossings)
                                                  term_key(terms->item_count), e, i});
         }
     }
-    HX_TRY(route_seal(ghosts));
-    return route_seal(terms);
+    route_seal(terms);
+    return HX_OK;
 }
 
 static hx_status read_lists(hx_graph *graph, const int64_t *offsets, const int64_t *neighbors)
@@ -151,81 +143,55 @@ static hx_status read_lists(hx_graph *graph, const int64_t *offsets, const int64
     return graph_route_family(graph);
 }
 
-/* Collective. Tells the ghosts' owners of the edges that lead to them. */
-static hx_status exchange_crossings(const hx_graph *graph, hx_inbox *inbox)
+int64_t graph_plan_numbers(const hx_graph *graph, int64_t more)
 {
-    const route_side *terms = &graph->routes[ROUTE_TERMS].sides[ROUTE_HOME];
-    crossing *edges = hx_alloc(terms->item_count, sizeof *edges);
-    hx_message *messages = hx_alloc(terms->link_count, sizeof *messages);
-    hx_status status =
-        comm_agree(graph->mapping->context, edges && messages ? HX_OK : HX_ERROR_MEMORY);
-    if (status == HX_OK) {
-        for (int64_t i = 0; i < terms->item_count; i++)
-            edges[i] = (crossing){graph->cells[terms->items[i].flag],
-                                  graph->cells[graph->targets[terms->items[i].block]]};
-        for (int64_t k = 0; k < terms->link_count; k++) {
-            const route_link *link = &terms->links[k];
-            messages[k] =
-                (hx_message){link->rank, (link->end - link->first) * (int64_t)sizeof *edges,
-                             edges + link->first};
-        }
-        status = hx_exchange(graph->mapping->context, terms->link_count, messages, inbox);
-    }
-    free(edges);
-    free(messages);
-    return status;
-}
-
-/* A rank sees a giver of this one if it holds it as a ghost. */
-static void mark_blind_terms(hx_graph *graph)
-{
-    const route_side *holders = &graph->routes[ROUTE_GHOSTS].sides[ROUTE_HOME];
-    const route_side *terms = &graph->routes[ROUTE_TERMS].sides[ROUTE_HOME];
-    for (int64_t k = 0; k < terms->link_count; k++) {
-        route_link *link = &terms->links[k];
-        for (int64_t i = link->first; !link->blind && i < link->end; i++)
-            link->blind = !route_has(holders, link->rank, graph->cells[terms->items[i].flag]);
-    }
-}
-
-static hx_status route_incoming(hx_graph *graph, const hx_inbox *inbox)
-{
-    route_side *holders = &graph->routes[ROUTE_GHOSTS].sides[ROUTE_HOME];
-    route_side *terms = &graph->routes[ROUTE_TERMS].sides[ROUTE_AWAY];
-    int64_t total = 0;
-    for (int64_t m = 0; m < inbox->count; m++)
-        total += inbox->messages[m].bytes / (int64_t)sizeof(crossing);
-    HX_TRY(route_reserve(holders, total));
-    HX_TRY(route_reserve(terms, total));
-    for (int64_t m = 0; m < inbox->count; m++) {
-        const hx_message *message = &inbox->messages[m];
-        const crossing *edges = message->data;
-        for (int64_t e = 0; e < message->bytes / (int64_t)sizeof *edges; e++) {
-            const int64_t target = hx_graph_local(graph, edges[e].target);
-            route_append(holders, (route_item){message->rank, edges[e].target, target, target});
-            route_append(terms, (route_item){message->rank, term_key(e), target,
-                                             hx_graph_local(graph, edges[e].giver)});
-        }
-    }
-    HX_TRY(route_seal(holders));
-    HX_TRY(route_seal(terms));
-    mark_blind_terms(graph);
-    int64_t requests = 0;
-    graph->teller = (route_teller){graph->mapping->context, graph->mapping->comm, {NULL, 0}};
+    int64_t count = graph->owned + graph->ghosts + 1 + graph_children(graph).count + 1 + more;
     for (int kind = 0; kind < ROUTE_KINDS; kind++)
-        requests += route_requests(&graph->routes[kind], graph->teller.context);
-    return HX_NEW(graph->teller.batch.requests, requests);
+        for (int end = 0; end < ROUTE_ENDS; end++)
+            count += graph->routes[kind].sides[end].item_count;
+    return count;
 }
 
-/* Collective. Gives replicas their owner's view. */
-static hx_status mirror_view(hx_graph *graph)
+static hx_status reserve_spare(hx_mapping *mapping, int64_t count)
 {
-    const hx_mapping *mapping = graph->mapping;
-    graph->owned = hx_mapping_cells(mapping, graph->level).count;
-    HX_TRY(mapping_replicate(mapping, graph->level, &graph->ghosts, sizeof graph->ghosts));
-    HX_TRY(comm_agree(mapping->context, reserve_ghosts(graph, graph->ghosts)));
-    return mapping_replicate(mapping, graph->level, graph->cells,
-                             (graph->owned + graph->ghosts) * (int64_t)sizeof *graph->cells);
+    if (count <= mapping->spare_count)
+        return HX_OK;
+    int64_t *spare = hx_realloc(NULL, count, sizeof *spare);
+    if (!spare)
+        return HX_ERROR_MEMORY;
+    free(mapping->spare);
+    mapping->spare = spare;
+    mapping->spare_count = count;
+    return HX_OK;
+}
+
+/* Makes all the room that the graph still needs: for the edges that come to an owner, and for a
+ * replica's ghosts beyond those that it knows of. */
+static hx_status reserve_rest(hx_graph *graph, const graph_crossings *in, int64_t more_ghosts)
+{
+    const hx_context *context = graph->mapping->context;
+    if (graph->role == HX_REPLICA)
+        HX_TRY(reserve_ghosts(graph, graph->ghosts + more_ghosts));
+    HX_TRY(route_reserve(&graph->routes[ROUTE_GHOSTS].sides[ROUTE_HOME], in->edges, in->links));
+    HX_TRY(route_reserve(&graph->routes[ROUTE_TERMS].sides[ROUTE_AWAY], in->edges, in->links));
+    HX_TRY(reserve_spare(graph->mapping, graph_plan_numbers(graph, 2 * in->edges + more_ghosts)));
+    int64_t requests = 2 * route_requests(context, in->edges, in->links);
+    for (const route *way = graph->routes; way < graph->routes + ROUTE_KINDS; way++)
+        for (int end = 0; end < ROUTE_ENDS; end++)
+            requests +=
+                route_requests(context, way->sides[end].item_count, way->sides[end].link_count);
+    free(graph->requests);
+    return HX_NEW(graph->requests, requests);
+}
+
+/* Collective. Gives replicas their owner's bytes. */
+static hx_status mirror(hx_graph *graph, void *data, int64_t bytes)
+{
+    const watch_operation operation = watch_begin(&graph->mapping->watch, 0);
+    relay_stream team = mapping_team_stream(graph->mapping, graph->level, &operation);
+    const hx_status status = relay_copy(&team, data, bytes);
+    watch_end(&operation);
+    return status;
 }
 
 /* Collective. The collective transport runs on groups, which must be there before it does. */
@@ -238,39 +204,56 @@ static hx_status build_groups(hx_graph *graph)
     return HX_OK;
 }
 
-static hx_status connect(hx_graph *graph)
+/* Collective. `most_ghosts` is the most that any owner with replicas has. */
+static hx_status connect(hx_graph *graph, graph_crossings *crossings, int64_t most_ghosts)
 {
-    const hx_mapping *mapping = graph->mapping;
-    hx_inbox inbox = {0};
-    hx_status status = exchange_crossings(graph, &inbox);
-    if (status == HX_OK)
-        status = comm_agree(mapping->context, route_incoming(graph, &inbox));
-    hx_inbox_free(&inbox);
-    HX_TRY(status);
-    if (mapping_at(mapping, graph->level)->replicated)
-        HX_TRY(mirror_view(graph));
+    hx_mapping *mapping = graph->mapping;
+    const bool balanced = crossings->imbalance == 0;
+    graph->name = ++mapping->graphs_made;
+    HX_TRY(crossings_exchange(crossings, graph, balanced));
+    HX_TRY(mirror(graph, &graph->ghosts, sizeof graph->ghosts));
+    if (!balanced || most_ghosts > EXPECTED_GHOSTS)
+        HX_TRY(comm_agree(mapping->context, reserve_rest(graph, crossings, 0)));
+    crossings_route(crossings, graph);
+    HX_TRY(mirror(graph, graph->cells,
+                  (graph->owned + graph->ghosts) * (int64_t)sizeof *graph->cells));
     return mapping->transport == HX_TRANSPORT_COLLECTIVE ? build_groups(graph) : HX_OK;
 }
 
 static hx_status new_graph(hx_mapping *mapping, int level, const int64_t *offsets,
-                           const int64_t *neighbors, hx_graph **graph)
+                           const int64_t *neighbors, graph_crossings *crossings, hx_graph **made)
 {
+    HX_TRY(comm_check_result(made));
+    HX_TRY(watch_status(&mapping->watch));
     HX_TRY(mapping_check_level(mapping, level));
-    HX_TRY(HX_NEW(*graph, 1));
-    **graph =
+    HX_TRY(HX_NEW(*made, 1));
+    hx_graph *graph = *made;
+    *graph =
         (hx_graph){.mapping = mapping, .level = level, .role = hx_mapping_role(mapping, level)};
-    return read_lists(*graph, offsets, neighbors);
+    HX_TRY(read_lists(graph, offsets, neighbors));
+    HX_TRY(crossings_prepare(crossings, graph));
+    if (graph->role != HX_REPLICA)
+        return reserve_rest(graph, crossings, 0);
+    graph->owned = hx_mapping_cells(mapping, level).count;
+    return reserve_rest(graph, crossings,
+                        hx_min(hx_mapping_level(mapping, level).count, EXPECTED_GHOSTS));
 }
 
 hx_status hx_graph_create(hx_mapping *mapping, int level, const int64_t *offsets,
                           const int64_t *neighbors, hx_graph **graph)
 {
-    *graph = NULL;
+    if (graph)
+        *graph = NULL;
     HX_TRY(mapping_require(mapping, "mapping"));
-    const hx_status read = new_graph(mapping, level, offsets, neighbors, graph);
-    hx_status status = mapping_agree(mapping->context, read, level, "the graph's level");
+    graph_crossings crossings = {0};
+    const hx_status read = new_graph(mapping, level, offsets, neighbors, &crossings, graph);
+    int64_t most_ghosts = read == HX_OK && mapping_has_team(mapping, level) ? (*graph)->ghosts : 0;
+    hx_status status = mapping_agree(
+        mapping->context, read, (int64_t)watch_mix(mapping->watch.name, (uint64_t)level),
+        "the graph's mapping or level", &most_ghosts, &crossings.imbalance);
     if (read == HX_OK && status == HX_OK)
-        status = connect(*graph);
+        status = connect(*graph, &crossings, most_ghosts);
+    crossings_free(&crossings);
     if (status != HX_OK)
         hx_graph_destroy(graph);
     return status;
@@ -278,13 +261,13 @@ hx_status hx_graph_create(hx_mapping *mapping, int level, const int64_t *offsets
 
 void hx_graph_destroy(hx_graph **graph)
 {
-    hx_graph *old = *graph;
+    hx_graph *old = graph ? *graph : NULL;
     if (!old)
         return;
     for (int kind = 0; kind < ROUTE_KINDS; kind++)
         route_free(&old->routes[kind]);
     group_set_free(&old->groups);
-    free(old->teller.batch.requests);
+    free(old->requests);
     free(old->cells);
     free(old->giving_order);
     free(old->first_edge);
@@ -295,17 +278,17 @@ void hx_graph_destroy(hx_graph **graph)
 
 int64_t hx_graph_owned(const hx_graph *graph)
 {
-    return graph->owned;
+    return graph ? graph->owned : 0;
 }
 
 int64_t hx_graph_ghosts(const hx_graph *graph)
 {
-    return graph->ghosts;
+    return graph ? graph->ghosts : 0;
 }
 
 int64_t hx_graph_global(const hx_graph *graph, int64_t local)
 {
-    return local >= 0 && local < graph->owned + graph->ghosts ? graph->cells[local] : -1;
+    return graph && local >= 0 && local < graph->owned + graph->ghosts ? graph->cells[local] : -1;
 }
 
 static int64_t find(const int64_t *cells, int64_t first, int64_t count, int64_t cell)
@@ -316,7 +299,7 @@ static int64_t find(const int64_t *cells, int64_t first, int64_t count, int64_t 
 
 int64_t hx_graph_local(const hx_graph *graph, int64_t cell)
 {
-    if (graph->owned == 0 || cell < 0)
+    if (!graph || graph->owned == 0 || cell < 0)
         return -1;
     int64_t own = cell - graph->cells[0];
     if (graph->level == HX_ALL_LEVELS)

@@ -35,7 +35,7 @@ void plan_copy_own_children(const hx_plan *plan)
         void *block = comm_at(call->buffer, plan->offsets[i] * plan->size);
         void *copy = comm_at(call->other, plan->child_offsets[i - first] * plan->size);
         const int64_t bytes = (plan->offsets[end] - plan->offsets[i]) * plan->size;
-        if (call->verb == PLAN_GATHER)
+        if (call->verb == HX_VERB_GATHER)
             comm_copy(copy, block, bytes);
         else
             comm_copy(block, copy, bytes);

@@ -8,7 +8,7 @@
 
 mapping_level *mapping_at(const hx_mapping *mapping, int level)
 {
-    if (level < HX_ALL_LEVELS || level >= mapping->tree.levels)
+    if (!mapping || level < HX_ALL_LEVELS || level >= mapping->tree.levels)
         return NULL;
     return &mapping->levels[level == HX_ALL_LEVELS ? mapping->tree.levels : level];
 }
@@ -21,25 +21,74 @@ hx_status mapping_check_level(const hx_mapping *mapping, int level)
     return HX_OK;
 }
 
-hx_status mapping_agree(hx_context *context, hx_status status, int64_t digest, const char *what)
+hx_status mapping_agree(hx_context *context, hx_status status, int64_t digest, const char *what,
+                        int64_t *largest, int64_t *sum)
 {
     int64_t least[] = {digest, ~digest};
-    HX_TRY(comm_vote_on(context, status, what, (hx_operand){HX_INT64, HX_MIN, 2, least}));
+    const hx_operand operands[] = {{HX_INT64, HX_MIN, 2, least},
+                                   {HX_INT64, HX_MAX, largest != NULL, largest},
+                                   {HX_INT64, HX_SUM, sum != NULL, sum}};
+    HX_TRY(comm_vote(context, status,
+                     (comm_call){.name = what, .operand_count = 3, .operands = operands}));
     if (least[0] != ~least[1])
         return hx_fail(HX_ERROR_ARGUMENT, "%s differs between ranks", what);
     return HX_OK;
+}
+
+bool mapping_has_team(const hx_mapping *mapping, int level)
+{
+    const mapping_level *at = mapping_at(mapping, level);
+    return at && (at->team.ranks[RELAY_PARENT] >= 0 || at->team.ranks[RELAY_LEFT] >= 0);
+}
+
+/* Position 0 is the owners'. */
+relay_stream mapping_team_stream(const hx_mapping *mapping, int level,
+                                 const watch_operation *operation)
+{
+    return (relay_stream){operation, &mapping_at(mapping, level)->team, (uint64_t)(level + 2) << 40,
+                          0};
+}
+
+static const relay_place ALONE = {{-1, -1, -1}};
+
+static relay_place place_in_team(hx_range team, int rank)
+{
+    relay_place place = ALONE;
+    for (int n = 0; n < RELAY_NEIGHBORS; n++) {
+        const int64_t member = relay_neighbor(rank - team.first, n);
+        if (member >= 0 && member < team.count)
+            place.ranks[n] = (int)(team.first + member);
+    }
+    return place;
+}
+
+static relay_place place_among_owners(const partition *tree, int level)
+{
+    relay_place place = ALONE;
+    int64_t own = 0;
+    for (int r = 0; r < tree->rank; r++)
+        own += partition_is_owner(tree, level, r);
+    for (int r = 0, member = 0; r < tree->ranks; r++) {
+        if (!partition_is_owner(tree, level, r))
+            continue;
+        for (int n = 0; n < RELAY_NEIGHBORS; n++)
+            if (relay_neighbor(own, n) == member)
+                place.ranks[n] = r;
+        member++;
+    }
+    return place;
 }
 
 static void map_level(hx_mapping *mapping, int level)
 {
     const partition *tree = &mapping->tree;
     mapping_level *at = mapping_at(mapping, level);
-    for (int r = 0; r < tree->ranks && !at->replicated; r++) {
-        const int leader = partition_leader(tree, level, r);
-        at->replicated = leader >= 0 && leader != r;
-    }
     at->leader = partition_leader(tree, level, mapping->rank);
     at->role = at->leader < 0 ? HX_IDLE : at->leader == mapping->rank ? HX_OWNER : HX_REPLICA;
+    at->team = at->leader < 0
+                   ? ALONE
+                   : place_in_team(partition_team(tree, level, at->leader), mapping->rank);
+    at->owners = at->role == HX_OWNER ? place_among_owners(tree, level) : ALONE;
     if (at->leader >= 0 && level != HX_ALL_LEVELS)
         at->cells = partition_owned(tree, level, at->leader);
 }
@@ -59,7 +108,6 @@ static hx_status new_mapping(hx_context *context, hx_transport transport, hx_map
         return hx_fail(HX_ERROR_ARGUMENT, "there is no transport %d", (int)transport);
     HX_TRY(HX_NEW(*made, 1));
     **made = (hx_mapping){.context = context,
-                          .comm = MPI_COMM_NULL,
                           .rank = context->rank,
                           .transport = transport,
                           .tree = {.rank = context->rank, .ranks = context->size},
@@ -67,34 +115,33 @@ static hx_status new_mapping(hx_context *context, hx_transport transport, hx_map
     return HX_OK;
 }
 
-/* Collective. Every graph needs its level's duplicate groups; other groups can wait. */
-static hx_status connect(hx_mapping *mapping)
+static hx_status prepare(hx_mapping *mapping, int64_t *name)
 {
-    hx_context *context = mapping->context;
-    if (context->size == 1) { /* it sends nothing, and MPI has few communicators */
-        mapping->comm = context->comm;
-        return HX_OK;
-    }
-    const int code = MPI_Comm_dup(context->comm, &mapping->comm);
-    HX_TRY(comm_agree(context, group_check_comm(code, &mapping->comm)));
-    for (int level = 0; level < mapping->tree.levels; level++) {
-        hx_groups groups;
-        if (mapping->levels[level].replicated)
-            HX_TRY(hx_mapping_groups(mapping, level, HX_GROUP_DUPLICATE, &groups));
-    }
+    HX_TRY(map_levels(mapping));
+    if (mapping->tree.ranks > 1 && !(mapping->piece = hx_realloc(NULL, RELAY_PIECE_BYTES, 1)))
+        return HX_ERROR_MEMORY;
+    return watch_init(&mapping->watch, mapping->context, name);
+}
+
+/* Collective. */
+static hx_status connect(hx_mapping *mapping, int64_t name)
+{
+    HX_TRY(watch_open(&mapping->watch, name));
     if (mapping->transport == HX_TRANSPORT_P2P || mapping->transport == HX_TRANSPORT_COLLECTIVE)
         return HX_OK;
-    return node_open(&mapping->node, context, mapping->transport == HX_TRANSPORT_SHARED);
+    return node_open(&mapping->node, mapping->context, mapping->transport == HX_TRANSPORT_SHARED);
 }
 
 /* Collective. Takes the status and the digest of a mapping that has its partition. */
 static hx_status complete(hx_context *context, hx_status status, int64_t digest,
                           hx_mapping **mapping)
 {
-    const hx_status mapped = status == HX_OK ? map_levels(*mapping) : status;
-    status = mapping_agree(context, mapped, digest, "the tree, its cut or the transport");
+    int64_t name = 0;
+    const hx_status mapped = status == HX_OK ? prepare(*mapping, &name) : status;
+    status =
+        mapping_agree(context, mapped, digest, "the tree, its cut or the transport", &name, NULL);
     if (mapped == HX_OK && status == HX_OK)
-        status = connect(*mapping);
+        status = connect(*mapping, name);
     if (status != HX_OK)
         hx_mapping_destroy(mapping);
     return status;
@@ -139,92 +186,27 @@ void hx_mapping_destroy(hx_mapping **mapping)
             group_set_free(&old->levels[l].groups[kind]);
     free(old->levels);
     group_cache_free(&old->cache);
-    if (old->tree.ranks > 1)
-        group_free_comm(&old->comm);
     partition_free(&old->tree);
+    journal_release(&old->watch.log);
+    free(old->piece);
+    free(old->spare);
     free(old);
     *mapping = NULL;
 }
 
 hx_status hx_buffer_create(hx_mapping *mapping, int64_t bytes, void **buffer)
 {
-    *buffer = NULL;
+    if (buffer)
+        *buffer = NULL;
     HX_TRY(mapping_require(mapping, "mapping"));
     return node_buffer_create(&mapping->node, mapping->context, bytes, buffer);
 }
 
 void hx_buffer_destroy(hx_mapping *mapping, void **buffer)
 {
-    if (!*buffer)
+    if (!mapping || !buffer || !*buffer)
         return;
     plan_complete_oldest(mapping, mapping->under_way_count);
     node_buffer_destroy(&mapping->node, *buffer);
     *buffer = NULL;
-}
-
-int hx_mapping_levels(const hx_mapping *mapping)
-{
-    return mapping->tree.levels;
-}
-
-hx_role hx_mapping_role(const hx_mapping *mapping, int level)
-{
-    const mapping_level *at = mapping_at(mapping, level);
-    return at ? at->role : HX_IDLE;
-}
-
-hx_range hx_mapping_level(const hx_mapping *mapping, int level)
-{
-    if (level < 0 || level >= mapping->tree.levels)
-        return (hx_range){0, 0};
-    const int64_t *first = mapping->tree.level_first + level;
-    return (hx_range){first[0], first[1] - first[0]};
-}
-
-hx_range hx_mapping_cells(const hx_mapping *mapping, int level)
-{
-    const mapping_level *at = mapping_at(mapping, level);
-    return at ? at->cells : (hx_range){0, 0};
-}
-
-hx_range hx_mapping_leaves(const hx_mapping *mapping, int rank)
-{
-    if (rank < 0 || rank >= mapping->tree.ranks)
-        return (hx_range){0, 0};
-    const int64_t *first = mapping->tree.rank_first + rank;
-    return (hx_range){first[0], first[1] - first[0]};
-}
-
-int hx_mapping_owner(const hx_mapping *mapping, int64_t cell)
-{
-    return cell >= 0 && cell < mapping->tree.cells ? partition_owner(&mapping->tree, cell) : -1;
-}
-
-hx_range hx_mapping_team(const hx_mapping *mapping, int64_t cell)
-{
-    const int owner = hx_mapping_owner(mapping, cell);
-    if (owner < 0)
-        return (hx_range){0, 0};
-    return partition_team(&mapping->tree, partition_level_of(&mapping->tree, cell), owner);
-}
-
-int64_t hx_mapping_foreign_parent(const hx_mapping *mapping, int level)
-{
-    if (level < 0 || level >= hx_mapping_levels(mapping) - 1)
-        return -1;
-    const int leader = mapping->levels[level + 1].leader;
-    if (leader < 0 || partition_leaving(&mapping->tree, level + 1, leader).count == 0)
-        return -1;
-    return partition_owned(&mapping->tree, level, leader).first - 1;
-}
-
-hx_traffic hx_mapping_traffic(const hx_mapping *mapping, int level)
-{
-    const mapping_level *at = mapping_at(mapping, level);
-    return at ? at->traffic : (hx_traffic){0};
-}
-
-int64_t hx_mapping_splits(const hx_mapping *mapping)
-{
-    return mapping->cache.splits;
 }

@@ -44,7 +44,7 @@ static void list_merge_groups(const partition *tree, int level, group_table *tab
 static void list_owners(const partition *tree, int level, group_table *table)
 {
     for (int r = 0; r < tree->ranks; r++) {
-        if (partition_leader(tree, level, r) != r)
+        if (!partition_is_owner(tree, level, r))
             continue;
         if (!table->open)
             open_group(table, r);
@@ -86,8 +86,10 @@ static hx_status build_level_groups(hx_mapping *mapping, int level, hx_group_kin
     return status;
 }
 
-static hx_status check_request(const hx_mapping *mapping, int level, hx_group_kind kind)
+static hx_status check_request(const hx_mapping *mapping, int level, hx_group_kind kind,
+                               const hx_groups *groups)
 {
+    HX_TRY(comm_check_result(groups));
     if (kind < HX_GROUP_MERGE || kind > HX_GROUP_DUPLICATE)
         return hx_fail(HX_ERROR_ARGUMENT, "there is no kind of group %d", (int)kind);
     return mapping_check_level(mapping, level);
@@ -95,38 +97,17 @@ static hx_status check_request(const hx_mapping *mapping, int level, hx_group_ki
 
 hx_status hx_mapping_groups(hx_mapping *mapping, int level, hx_group_kind kind, hx_groups *groups)
 {
-    *groups = (hx_groups){0};
+    if (groups)
+        *groups = (hx_groups){0};
     HX_TRY(mapping_require(mapping, "mapping"));
-    HX_TRY(mapping_agree(mapping->context, check_request(mapping, level, kind),
-                         (int64_t)level * MAPPING_GROUP_KINDS + kind,
-                         "the level or the kind of group"));
+    const hx_status checked = check_request(mapping, level, kind, groups);
+    HX_TRY(mapping_agree(mapping->context, checked, (int64_t)level * MAPPING_GROUP_KINDS + kind,
+                         "the level or the kind of group", NULL, NULL));
+    HX_TRY(checked);
     const group_set *set = &mapping_at(mapping, level)->groups[kind];
     if (!set->built)
         HX_TRY(build_level_groups(mapping, level, kind));
     *groups = (hx_groups){set->count, set->groups};
-    return HX_OK;
-}
-
-const hx_group *mapping_duplicates(const hx_mapping *mapping, int level)
-{
-    const mapping_level *at = level < 0 ? NULL : mapping_at(mapping, level);
-    return at && at->groups[HX_GROUP_DUPLICATE].count ? at->groups[HX_GROUP_DUPLICATE].groups
-                                                      : NULL;
-}
-
-hx_status mapping_replicate(const hx_mapping *mapping, int level, void *data, int64_t bytes)
-{
-    const hx_group *team = mapping_duplicates(mapping, level);
-    hx_context *context = mapping->context;
-    for (int64_t i = 0; team && i < comm_pieces(context, bytes); i++) {
-        const comm_piece piece = comm_piece_at(context, bytes, i);
-        MPI_Request request = MPI_REQUEST_NULL;
-        const int code = MPI_Ibcast(comm_at(data, piece.offset), piece.bytes, MPI_BYTE, team->root,
-                                    team->comm, &request);
-        HX_TRY(comm_finish(context, code, &request));
-        if (team->members[team->root] == mapping->rank)
-            comm_count(context, piece.bytes);
-    }
     return HX_OK;
 }
 
@@ -166,7 +147,13 @@ static hx_status build_neighbor_groups(hx_graph *graph, int64_t **lengths, group
 
 hx_status hx_graph_groups(hx_graph *graph, hx_groups *groups)
 {
+    if (groups)
+        *groups = (hx_groups){0};
     HX_TRY(mapping_require(graph, "graph"));
+    const hx_status checked = comm_check_result(groups);
+    HX_TRY(mapping_agree(graph->mapping->context, checked, (int64_t)graph->name, "the graph", NULL,
+                         NULL));
+    HX_TRY(checked);
     int64_t *lengths = NULL;
     group_table table = {0};
     const hx_status status =

@@ -169,7 +169,8 @@ void node_close(node_memory *node)
 hx_status node_buffer_create(node_memory *node, hx_context *context, int64_t bytes, void **buffer)
 {
     node_window *made = NULL;
-    hx_status status = comm_agree(context, new_window(node, bytes, &made));
+    hx_status status = comm_check_result(buffer);
+    status = comm_agree(context, status == HX_OK ? new_window(node, bytes, &made) : status);
     if (status == HX_OK) {
         if (node->rings)
             share(node, context, made);

@@ -23,50 +23,35 @@ static int64_t arrange(step *run, step_direction direction, step_parcel *parcel)
     return packed;
 }
 
-hx_status p2p_post(step *run, step_direction direction, step_parcel *parcel, int tag)
+hx_status p2p_post(step *run, step_direction direction, step_parcel *parcel)
 {
-    hx_status (*const post)(hx_context *, MPI_Comm, hx_message, int, comm_batch *) =
-        direction == STEP_OUT ? comm_post_send : comm_post_receive;
-    const hx_mapping *mapping = run->mapping;
     const int64_t packed = arrange(run, direction, parcel);
     parcel->carrier = STEP_BY_MPI;
     parcel->batch = (comm_batch){run->batch.requests + run->batch.count, 0};
     if (packed)
-        HX_TRY(post(mapping->context, mapping->comm,
-                    (hx_message){parcel->rank, packed, parcel->packed}, tag, &parcel->batch));
+        HX_TRY(watch_post(&parcel->transfer, parcel->packed, packed, &parcel->batch));
     char *loose = parcel->loose;
     for (int64_t s = 0; s < parcel->span_count; s++) {
         const step_span span = parcel->spans[s];
         if (span.bytes < parcel->pack_below)
             continue;
-        HX_TRY(post(mapping->context, mapping->comm,
-                    (hx_message){parcel->rank, span.bytes, loose ? loose : span.data}, tag,
-                    &parcel->batch));
+        HX_TRY(
+            watch_post(&parcel->transfer, loose ? loose : span.data, span.bytes, &parcel->batch));
         loose = loose ? loose + span.bytes : NULL;
     }
     run->batch.count += parcel->batch.count;
     return HX_OK;
 }
 
-hx_status p2p_wait(const step *run, step_parcel *parcel)
+hx_status p2p_replicate(step *run, relay_stream *team, step_parcel *parcel)
 {
-    for (int64_t i = 0; i < parcel->batch.count; i++)
-        if (parcel->batch.requests[i] != MPI_REQUEST_NULL)
-            HX_TRY(comm_check(comm_wait_one(run->mapping->context, &parcel->batch.requests[i],
-                                            MPI_STATUS_IGNORE)));
-    return HX_OK;
-}
-
-hx_status p2p_replicate(step *run, int level, step_direction direction, step_parcel *parcel)
-{
+    const step_direction direction = team->place->ranks[RELAY_PARENT] < 0 ? STEP_OUT : STEP_IN;
     const int64_t packed = arrange(run, direction, parcel);
-    if (packed)
-        HX_TRY(mapping_replicate(run->mapping, level, parcel->packed, packed));
+    HX_TRY(relay_copy(team, parcel->packed, packed));
     for (int64_t s = 0; s < parcel->span_count; s++)
         if (parcel->spans[s].bytes >= parcel->pack_below)
-            HX_TRY(mapping_replicate(run->mapping, level, parcel->spans[s].data,
-                                     parcel->spans[s].bytes));
-    if (direction == STEP_IN)
+            HX_TRY(relay_copy(team, parcel->spans[s].data, parcel->spans[s].bytes));
+    if (direction == STEP_IN && !run->mapping->watch.lost)
         step_unpack(run, parcel);
     return HX_OK;
 }

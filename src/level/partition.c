@@ -113,6 +113,12 @@ static bool has_leaves(const partition *part, int rank)
     return part->rank_first[rank] < part->rank_first[rank + 1];
 }
 
+bool partition_is_owner(const partition *part, int level, int rank)
+{
+    return level == HX_ALL_LEVELS ? has_leaves(part, rank)
+                                  : partition_owned(part, level, rank).count > 0;
+}
+
 int partition_leader(const partition *part, int level, int rank)
 {
     if (level == HX_ALL_LEVELS)

@@ -45,6 +45,7 @@ hx_range partition_owned(const partition *part, int level, int rank);
 hx_range partition_leaving(const partition *part, int level, int rank);
 /* The children of the cells that a rank owns at a level, which must be some. */
 hx_range partition_children(const partition *part, int level, int rank);
+bool partition_is_owner(const partition *part, int level, int rank);
 /* The owner whose view a rank has at a level or at HX_ALL_LEVELS, or -1. */
 int partition_leader(const partition *part, int level, int rank);
 /* An owner at a level, and its replicas. */

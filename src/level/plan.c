@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "comm/vote.h"
+#include "base/timer.h"
 
-/* No sum of a plan's lengths, in bytes, can overflow below this many elements in each. */
-static const int64_t MAX_ELEMENTS = INT64_C(1) << 50;
+/* What a rank that has failed tells for every length. */
+enum { UNKNOWN = -1 };
 
 static int64_t *carve(int64_t **next, int64_t count)
 {
@@ -16,30 +16,32 @@ static int64_t *carve(int64_t **next, int64_t count)
     return *next - count;
 }
 
-static hx_status allocate_arrays(hx_plan *plan, bool with_terms)
+static void carve_arrays(hx_plan *plan, int64_t *next, bool with_terms)
 {
     const hx_graph *graph = plan->graph;
-    const int64_t cells = graph->owned + graph->ghosts;
-    const int64_t edges = with_terms ? graph->first_edge[graph->givers] : 0;
-    int64_t total = cells + 1 + plan->children.count + 1 + 2 * edges;
-    for (int kind = 0; kind < ROUTE_KINDS; kind++)
-        for (int end = 0; end < ROUTE_ENDS; end++)
-            total += graph->routes[kind].sides[end].item_count;
-    int64_t *next = NULL;
-    HX_TRY(HX_NEW(next, total));
-    plan->offsets = carve(&next, cells + 1);
+    plan->children = graph_children(graph);
+    plan->offsets = carve(&next, graph->owned + graph->ghosts + 1);
     plan->child_offsets = carve(&next, plan->children.count + 1);
-    plan->term_lengths = with_terms ? carve(&next, edges) : NULL;
-    plan->term_offsets = with_terms ? carve(&next, edges) : NULL;
     for (int kind = 0; kind < ROUTE_KINDS; kind++)
         for (int end = 0; end < ROUTE_ENDS; end++)
             plan->lengths[kind][end] = carve(&next, graph->routes[kind].sides[end].item_count);
+    plan->term_lengths = with_terms ? carve(&next, graph->first_edge[graph->givers]) : NULL;
+    plan->term_offsets = with_terms ? next : NULL;
+}
+
+static hx_status allocate_arrays(hx_plan *plan, bool with_terms)
+{
+    const hx_graph *graph = plan->graph;
+    int64_t *numbers = NULL;
+    HX_TRY(HX_NEW(
+        numbers, graph_plan_numbers(graph, with_terms ? 2 * graph->first_edge[graph->givers] : 0)));
+    carve_arrays(plan, numbers, with_terms);
     return HX_OK;
 }
 
 static hx_status check_length(int64_t length, int64_t before, int64_t cell)
 {
-    if (length < 0 || length > MAX_ELEMENTS - before)
+    if (length < 0 || length > PLAN_MAX_ELEMENTS - before)
         return hx_fail(HX_ERROR_ARGUMENT,
                        "cell %" PRId64 " has a length of %" PRId64 ", which is %s", cell, length,
                        length < 0 ? "negative" : "more than any memory holds");
@@ -87,6 +89,7 @@ static hx_status read_lengths(hx_plan *plan, const int64_t *lengths)
 
 static hx_status read_layout(hx_graph *graph, const hx_layout *layout, hx_plan **made)
 {
+    HX_TRY(comm_check_result(made));
     if (!layout || layout->type < HX_BYTE || layout->type > HX_COMPLEX_DOUBLE)
         return hx_fail(HX_ERROR_ARGUMENT, "the layout is NULL, or its type is unknown");
     HX_TRY(HX_NEW(*made, 1));
@@ -95,7 +98,6 @@ static hx_status read_layout(hx_graph *graph, const hx_layout *layout, hx_plan *
     plan->type = layout->type;
     plan->size = comm_type(layout->type).size;
     plan->skip_replicas = layout->skip_replicas;
-    plan->children = graph_children(graph);
     HX_TRY(allocate_arrays(plan, layout->term_lengths != NULL));
     if (layout->term_lengths)
         HX_TRY(read_terms(plan, layout->term_lengths));
@@ -109,27 +111,56 @@ static void place_lengths(const hx_plan *plan, route_kind kind, int64_t *offsets
         offsets[away->items[i].block + 1] = plan->lengths[kind][ROUTE_AWAY][i];
 }
 
-static hx_status mirror(const hx_plan *plan, int level, int64_t *offsets, int64_t count)
+static hx_status mirror(const hx_plan *plan, const watch_operation *operation, int level,
+                        int64_t *offsets, int64_t count)
 {
-    if (plan->graph->level == HX_ALL_LEVELS)
+    if (plan->graph->level == HX_ALL_LEVELS || !mapping_has_team(plan->graph->mapping, level))
         return HX_OK;
-    return mapping_replicate(plan->graph->mapping, level, offsets + 1,
-                             count * (int64_t)sizeof *offsets);
+    relay_stream team = mapping_team_stream(plan->graph->mapping, level, operation);
+    return relay_copy(&team, offsets + 1, count * (int64_t)sizeof *offsets);
+}
+
+static hx_status tell_lengths(hx_plan *plan, const watch_operation *operation)
+{
+    const hx_graph *graph = plan->graph;
+    HX_TRY(route_tell_lengths(graph->routes, operation, graph->requests, plan->lengths));
+    place_lengths(plan, ROUTE_GHOSTS, plan->offsets);
+    place_lengths(plan, ROUTE_CHILDREN, plan->child_offsets);
+    place_lengths(plan, ROUTE_SHARES, plan->share_offsets);
+    HX_TRY(mirror(plan, operation, graph->level - 1, plan->child_offsets, plan->children.count));
+    HX_TRY(mirror(plan, operation, graph->level, plan->offsets, graph->owned + graph->ghosts));
+    return mirror(plan, operation, graph->level + 1, plan->share_offsets, 1);
 }
 
 /* Collective. */
 static hx_status learn_lengths(hx_plan *plan)
 {
-    hx_graph *graph = plan->graph;
-    for (int kind = 0; kind < ROUTE_KINDS; kind++)
-        HX_TRY(route_tell_lengths(&graph->routes[kind], &graph->teller, plan->lengths[kind]));
-    HX_TRY(comm_wait(graph->teller.context, &graph->teller.batch));
-    place_lengths(plan, ROUTE_GHOSTS, plan->offsets);
-    place_lengths(plan, ROUTE_CHILDREN, plan->child_offsets);
-    place_lengths(plan, ROUTE_SHARES, plan->share_offsets);
-    HX_TRY(mirror(plan, graph->level - 1, plan->child_offsets, plan->children.count));
-    HX_TRY(mirror(plan, graph->level, plan->offsets, graph->owned + graph->ghosts));
-    return mirror(plan, graph->level + 1, plan->share_offsets, 1);
+    hx_mapping *mapping = plan->graph->mapping;
+    const double entered = hx_now();
+    const watch_operation operation = watch_begin(&mapping->watch, watch_mix(plan->graph->name, 0));
+    const hx_status status = tell_lengths(plan, &operation);
+    watch_end(&operation);
+    if (mapping->context->size > 1)
+        mapping->context->traffic.seconds += hx_now() - entered;
+    return status;
+}
+
+/* Collective. A rank that has failed still takes its part, so that one vote can follow it all. */
+static hx_status tell_failure(hx_graph *graph)
+{
+    hx_plan stand_in = {.graph = graph, .share_offsets = {0, UNKNOWN}};
+    for (int64_t i = graph_plan_numbers(graph, 0); i-- > 0;)
+        graph->mapping->spare[i] = UNKNOWN;
+    carve_arrays(&stand_in, graph->mapping->spare, false);
+    return learn_lengths(&stand_in);
+}
+
+static bool has_heard_of_failure(const hx_plan *plan)
+{
+    bool heard = plan->share_offsets[1] == UNKNOWN;
+    for (int64_t i = graph_plan_numbers(plan->graph, 0); i-- > 0;)
+        heard |= plan->offsets[i] == UNKNOWN;
+    return heard;
 }
 
 static hx_status check_terms(const hx_plan *plan)
@@ -147,7 +178,7 @@ static hx_status check_terms(const hx_plan *plan)
 
 static hx_status grow(int64_t *total, int64_t length)
 {
-    if (length > MAX_ELEMENTS - *total)
+    if (length > PLAN_MAX_ELEMENTS - *total)
         return hx_fail(HX_ERROR_ARGUMENT, "the blocks that reach a rank exceed any memory");
     *total += length;
     return HX_OK;
@@ -192,7 +223,7 @@ static hx_status reserve_room(hx_plan *plan, int64_t *wants_outbox)
     HX_TRY(check_terms(plan));
     HX_TRY(accumulate(plan->offsets, cells));
     HX_TRY(accumulate(plan->child_offsets, plan->children.count));
-    if (mapping_duplicates(graph->mapping, graph->level))
+    if (mapping_has_team(graph->mapping, graph->level))
         room = (step_room){1, cells,
                            hx_min(plan->offsets[cells] * plan->size, cells * STEP_LONG_SPAN), 0};
     for (int kind = 0; kind < ROUTE_KINDS; kind++)
@@ -202,37 +233,40 @@ static hx_status reserve_room(hx_plan *plan, int64_t *wants_outbox)
     return step_create(&plan->run, graph->mapping, room);
 }
 
-/* Collective. */
-static hx_status connect(hx_plan *plan)
+/* Collective. The status is this rank's own: another rank's failure is for that rank to report. */
+static hx_status prepare(hx_graph *graph, const hx_layout *layout, hx_plan **plan,
+                         int64_t *wants_outbox)
 {
-    hx_mapping *mapping = plan->graph->mapping;
-    int64_t wants_outbox = 0;
-    hx_status status = learn_lengths(plan);
-    if (status == HX_OK)
-        status = reserve_room(plan, &wants_outbox);
-    HX_TRY(comm_vote_on(mapping->context, status, "hx_plan_create",
-                        (hx_operand){HX_INT64, HX_MAX, 1, &wants_outbox}));
-    return wants_outbox ? node_open_outbox(&mapping->node, mapping->context) : HX_OK;
+    const hx_status status = read_layout(graph, layout, plan);
+    HX_TRY(status == HX_OK ? learn_lengths(*plan) : tell_failure(graph));
+    HX_TRY(status);
+    HX_TRY(watch_status(&graph->mapping->watch));
+    return has_heard_of_failure(*plan) ? HX_OK : reserve_room(*plan, wants_outbox);
 }
 
 hx_status hx_plan_create(hx_graph *graph, const hx_layout *layout, hx_plan **plan)
 {
-    *plan = NULL;
+    if (plan)
+        *plan = NULL;
     HX_TRY(mapping_require(graph, "graph"));
-    hx_context *context = graph->mapping->context;
-    const hx_status read = read_layout(graph, layout, plan);
-    const int64_t digest = read == HX_OK ? 2 * layout->type + layout->skip_replicas : 0;
-    hx_status status = mapping_agree(context, read, digest, "the layout's type or skip_replicas");
-    if (read == HX_OK && status == HX_OK)
-        status = connect(*plan);
-    if (status != HX_OK)
+    hx_mapping *mapping = graph->mapping;
+    int64_t wants_outbox = 0;
+    const hx_status prepared = prepare(graph, layout, plan, &wants_outbox);
+    const int64_t digest = prepared == HX_OK ? 2 * layout->type + layout->skip_replicas : 0;
+    hx_status status = mapping_agree(mapping->context, prepared, digest,
+                                     "the layout's type or skip_replicas", &wants_outbox, NULL);
+    if (status == HX_OK && wants_outbox)
+        status = node_open_outbox(&mapping->node, mapping->context);
+    if (prepared == HX_OK && status == HX_OK)
+        (*plan)->name = ++mapping->plans_made;
+    else
         hx_plan_destroy(plan);
     return status;
 }
 
 void hx_plan_destroy(hx_plan **plan)
 {
-    hx_plan *old = *plan;
+    hx_plan *old = plan ? *plan : NULL;
     if (!old)
         return;
     (void)hx_plan_end(old);
@@ -244,15 +278,15 @@ void hx_plan_destroy(hx_plan **plan)
 
 const int64_t *hx_plan_offsets(const hx_plan *plan)
 {
-    return plan->offsets;
+    return plan ? plan->offsets : NULL;
 }
 
 const int64_t *hx_plan_child_offsets(const hx_plan *plan)
 {
-    return plan->child_offsets;
+    return plan ? plan->child_offsets : NULL;
 }
 
 int64_t hx_plan_share_length(const hx_plan *plan)
 {
-    return plan->share_offsets[1];
+    return plan ? plan->share_offsets[1] : 0;
 }

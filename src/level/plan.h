@@ -4,21 +4,12 @@
 #include "level/graph.h"
 #include "level/step.h"
 
-typedef enum {
-    PLAN_BROADCAST,
-    PLAN_REDUCE,
-    PLAN_ORDERED_REDUCE,
-    PLAN_GATHER,
-    PLAN_SCATTER,
-    PLAN_MERGE,
-    PLAN_SPREAD,
-    PLAN_SUM,
-    PLAN_REPLICATE
-} plan_verb;
+/* No sum of a plan's lengths, in bytes, can overflow below this many elements in each. */
+#define PLAN_MAX_ELEMENTS (INT64_C(1) << 50)
 
 /* An operation's arguments. Which of the memory it writes depends on the verb. */
 typedef struct {
-    plan_verb verb;
+    hx_verb verb;
     const bool *subset;
     const void *buffer;
     const void *other; /* the parents, the share, or a sum's data */
@@ -28,6 +19,7 @@ typedef struct {
 
 struct hx_plan {
     hx_graph *graph;
+    uint64_t name; /* the same on all ranks, and no other plan's of the mapping */
     hx_type type;
     int64_t size; /* of an element */
     bool skip_replicas;
@@ -46,7 +38,6 @@ struct hx_plan {
     double start_seconds; /* that its begin took */
     hx_status status;
     step run;
-    MPI_Request sum;
 };
 
 /* Completes a mapping's oldest operations. Each plan keeps its status for hx_plan_end. */
@@ -56,8 +47,12 @@ void plan_complete_oldest(hx_mapping *mapping, int count);
 void plan_add_own_terms(const hx_plan *plan);
 void plan_copy_own_children(const hx_plan *plan);
 
-/* A sum's two halves, without the replicate. */
-hx_status plan_sum_begin(hx_plan *plan);
-hx_status plan_sum_end(hx_plan *plan);
+hx_status plan_check_call(const hx_plan *plan, const plan_call *call, bool adds);
+
+/* The sum over the owners, without the replicate. */
+hx_status plan_sum(hx_plan *plan);
+/* Whether this rank has a part in the replicate that ends such an operation. */
+bool plan_replicates(const hx_plan *plan, hx_verb verb);
+hx_status plan_replicate(hx_plan *plan);
 
 #endif

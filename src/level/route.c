@@ -4,9 +4,22 @@
 
 #include "base/memory.h"
 
-hx_status route_reserve(route_side *side, int64_t capacity)
+static void free_side(route_side *side)
 {
-    return HX_NEW(side->items, capacity);
+    free(side->items);
+    free(side->links);
+    free(side->flags);
+    *side = (route_side){0};
+}
+
+hx_status route_reserve(route_side *side, int64_t capacity, int64_t ranks)
+{
+    free_side(side);
+    if (capacity == 0)
+        return HX_OK;
+    HX_TRY(HX_NEW(side->items, capacity));
+    HX_TRY(HX_NEW(side->links, hx_min(capacity, ranks)));
+    return HX_NEW(side->flags, capacity);
 }
 
 void route_append(route_side *side, route_item item)
@@ -37,13 +50,11 @@ static void sort_unique(route_side *side)
     side->item_count = kept;
 }
 
-hx_status route_seal(route_side *side)
+void route_seal(route_side *side)
 {
     if (side->item_count == 0)
-        return HX_OK;
+        return;
     sort_unique(side);
-    HX_TRY(HX_NEW(side->links, side->link_count));
-    HX_TRY(HX_NEW(side->flags, side->item_count));
     int64_t i = 0;
     for (int64_t k = 0; k < side->link_count; k++) {
         route_link *link = &side->links[k];
@@ -53,7 +64,6 @@ hx_status route_seal(route_side *side)
             link->blind |= side->items[i].flag < 0;
         link->end = i;
     }
-    return HX_OK;
 }
 
 bool route_has(const route_side *side, int rank, int64_t key)
@@ -65,50 +75,70 @@ bool route_has(const route_side *side, int rank, int64_t key)
 
 void route_free(route *way)
 {
-    for (int end = 0; end < ROUTE_ENDS; end++) {
-        free(way->sides[end].items);
-        free(way->sides[end].links);
-        free(way->sides[end].flags);
-    }
-}
-
-int64_t route_requests(const route *way, const hx_context *context)
-{
-    int64_t count = 0;
     for (int end = 0; end < ROUTE_ENDS; end++)
-        count += way->sides[end].link_count +
-                 way->sides[end].item_count * (int64_t)sizeof(int64_t) / context->piece_bytes;
-    return count;
+        free_side(&way->sides[end]);
 }
 
-static hx_status tell(const route *way, route_teller *teller, route_end end, bool blind_only,
-                      void *values, int64_t size)
+int64_t route_requests(const hx_context *context, int64_t items, int64_t links)
 {
-    const route_side *side = &way->sides[end];
-    for (int64_t k = 0; k < side->link_count; k++) {
-        const route_link *link = &side->links[k];
-        const hx_message message = {link->rank, (link->end - link->first) * size,
-                                    comm_at(values, link->first * size)};
-        if (link->blind || !blind_only)
-            HX_TRY((end == ROUTE_HOME ? comm_post_send : comm_post_receive)(
-                teller->context, teller->comm, message, ROUTE_TAG_TELL, &teller->batch));
+    return links + items * (int64_t)sizeof(int64_t) / context->piece_bytes;
+}
+
+/* One value an item, on its way from home. */
+typedef struct {
+    const watch_operation *operation;
+    int64_t size;
+    bool blind_only;
+    MPI_Request *requests; /* those not yet used */
+} telling;
+
+static hx_status start_telling(telling *tell, const route *way, uint64_t index, void *const *values)
+{
+    for (int end = ROUTE_AWAY; end >= ROUTE_HOME; end--) {
+        for (int64_t k = 0; k < way->sides[end].link_count; k++) {
+            route_link *link = &way->sides[end].links[k];
+            link->batch = (comm_batch){tell->requests, 0};
+            if (tell->blind_only && !link->blind)
+                continue;
+            link->telling = watch_describe(tell->operation, WATCH_TELL, link->rank,
+                                           end == ROUTE_HOME, index, 0);
+            if (watch_declare(&link->telling))
+                HX_TRY(watch_post(&link->telling, comm_at(values[end], link->first * tell->size),
+                                  (link->end - link->first) * tell->size, &link->batch));
+            tell->requests += link->batch.count;
+        }
     }
     return HX_OK;
 }
 
-hx_status route_tell_lengths(const route *way, route_teller *teller, int64_t *const *lengths)
+static hx_status end_telling(const route *way)
 {
-    HX_TRY(tell(way, teller, ROUTE_AWAY, false, lengths[ROUTE_AWAY], sizeof(int64_t)));
-    return tell(way, teller, ROUTE_HOME, false, lengths[ROUTE_HOME], sizeof(int64_t));
+    for (const route_side *side = way->sides; side < way->sides + ROUTE_ENDS; side++)
+        for (int64_t k = 0; k < side->link_count; k++)
+            HX_TRY(watch_complete(&side->links[k].telling, side->links[k].batch));
+    return HX_OK;
 }
 
-hx_status route_tell_flags(const route *way, route_teller *teller, const bool *subset)
+hx_status route_tell_lengths(const route ways[ROUTE_KINDS], const watch_operation *operation,
+                             MPI_Request *requests, int64_t *lengths[ROUTE_KINDS][ROUTE_ENDS])
+{
+    telling tell = {operation, sizeof(int64_t), false, requests};
+    for (int kind = 0; kind < ROUTE_KINDS; kind++)
+        HX_TRY(start_telling(&tell, &ways[kind], (uint64_t)kind,
+                             (void *[]){lengths[kind][ROUTE_HOME], lengths[kind][ROUTE_AWAY]}));
+    for (int kind = 0; kind < ROUTE_KINDS; kind++)
+        HX_TRY(end_telling(&ways[kind]));
+    return HX_OK;
+}
+
+hx_status route_tell_flags(const route *way, const watch_operation *operation,
+                           MPI_Request *requests, const bool *subset)
 {
     const route_side *home = &way->sides[ROUTE_HOME];
     for (int64_t k = 0; k < home->link_count; k++)
         for (int64_t i = home->links[k].first; home->links[k].blind && i < home->links[k].end; i++)
             home->flags[i] = subset[home->items[i].flag];
-    HX_TRY(tell(way, teller, ROUTE_AWAY, true, way->sides[ROUTE_AWAY].flags, sizeof(bool)));
-    HX_TRY(tell(way, teller, ROUTE_HOME, true, home->flags, sizeof(bool)));
-    return comm_wait(teller->context, &teller->batch);
+    telling tell = {operation, sizeof(bool), true, requests};
+    HX_TRY(start_telling(&tell, way, 0, (void *[]){home->flags, way->sides[ROUTE_AWAY].flags}));
+    return end_telling(way);
 }

@@ -7,7 +7,7 @@
 
 #include <hierax/level.h>
 
-#include "comm/context.h"
+#include "level/watch.h"
 
 typedef enum {
     ROUTE_GHOSTS,   /* from a cell's owner to the ranks that hold it as a ghost */
@@ -31,6 +31,8 @@ typedef struct {
     int rank;
     bool blind; /* the away end must be told the flags */
     int64_t first, end;
+    watch_transfer telling; /* while lengths or flags are told, with its requests */
+    comm_batch batch;
 } route_link;
 
 typedef struct {
@@ -44,28 +46,24 @@ typedef struct {
     route_side sides[ROUTE_ENDS];
 } route;
 
-/* Makes room for items, which the caller appends in any order, repeats allowed. */
-hx_status route_reserve(route_side *side, int64_t capacity);
+/* Makes room for items, which the caller appends in any order, repeats allowed, and which
+ * concern at most that many ranks. Earlier room is given up. */
+hx_status route_reserve(route_side *side, int64_t capacity, int64_t ranks);
 void route_append(route_side *side, route_item item);
 /* Sorts the items into links. A link is blind if one of its items has no flag. */
-hx_status route_seal(route_side *side);
+void route_seal(route_side *side);
 bool route_has(const route_side *side, int rank, int64_t key);
 void route_free(route *way);
 
-/* A rank's means of telling values along routes. The batch has route_requests() for each. */
-typedef struct {
-    hx_context *context;
-    MPI_Comm comm;
-    comm_batch batch;
-} route_teller;
+/* The most requests that it takes to tell along a side of this size. */
+int64_t route_requests(const hx_context *context, int64_t items, int64_t links);
 
-int64_t route_requests(const route *way, const hx_context *context);
-/* Adds to the batch the messages that give each away item its home item's length. */
-hx_status route_tell_lengths(const route *way, route_teller *teller, int64_t *const *lengths);
+/* These take room for the requests of all the sides that they tell along. */
+/* Gives each away item of each route its home item's length. */
+hx_status route_tell_lengths(const route ways[ROUTE_KINDS], const watch_operation *operation,
+                             MPI_Request *requests, int64_t *lengths[ROUTE_KINDS][ROUTE_ENDS]);
 /* Fills the away side's flags on its blind links. */
-hx_status route_tell_flags(const route *way, route_teller *teller, const bool *subset);
-
-/* Tags on a mapping's own communicator. */
-enum { ROUTE_TAG_TELL, ROUTE_TAG_DATA, ROUTE_TAG_LATE };
+hx_status route_tell_flags(const route *way, const watch_operation *operation,
+                           MPI_Request *requests, const bool *subset);
 
 #endif

@@ -25,9 +25,10 @@ enum {
 enum { INSIDE = -1, IN_OUTBOX = -2, BY_MPI = -3, DELIVERED = -4, NO_OFFER = -5 };
 
 typedef struct {
-    atomic_ullong ticket;  /* counts the ring's slots from 1 */
-    atomic_ullong offered; /* the ticket for which the receiver has set `offer` */
-    int64_t place, offer;  /* each a buffer's id, or one of the above */
+    atomic_ullong ticket;        /* counts the ring's slots from 1 */
+    atomic_ullong offered;       /* the ticket for which the receiver has set `offer` */
+    int64_t place, offer;        /* each a buffer's id, or one of the above */
+    uint64_t label, offer_label; /* of the transfers that the two ends mean */
     /* The bytes, or their offset in the outbox, or each span's offset in the buffer. Those of the
      * offered spans follow, since both ends may write at once. It starts a cache line, so that a
      * receiver that polls the ticket does not take the line away while it is being filled. */
@@ -66,11 +67,12 @@ static node_peer *find_peer(const node_memory *node, int rank)
     return member ? &node->peers[member - node->members] : NULL;
 }
 
-/* Returns the counter once it has reached `value`. The rank that we wait for may itself be waiting
- * for one of our messages, or for our processor. */
-static uint64_t await(const hx_mapping *mapping, atomic_ullong *counter, uint64_t value)
+/* Returns the counter once it has reached `value`, or the parcel is lost. The rank that we wait for
+ * may itself be waiting for one of our messages, or for our processor. */
+static uint64_t await(const hx_mapping *mapping, step_parcel *parcel, atomic_ullong *counter,
+                      uint64_t value)
 {
-    int64_t idle = 0;
+    watch_wait wait = {0};
     for (int64_t polls = 1;; polls++) {
         const uint64_t seen = atomic_load_explicit(counter, memory_order_acquire);
         if (seen >= value)
@@ -78,17 +80,29 @@ static uint64_t await(const hx_mapping *mapping, atomic_ullong *counter, uint64_
         if (mapping->context->crowded || polls >= SPINS) {
             int found = 0;
             MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, mapping->node.comm, &found, MPI_STATUS_IGNORE);
-            comm_idle(mapping->context, &idle);
+            if (!watch_keeps_waiting(&parcel->transfer, &wait))
+                return seen;
         }
     }
 }
 
-static void await_taken(const hx_mapping *mapping, node_peer *peer, uint64_t ticket)
+/* Waits for the other end to set a counter to the parcel's ticket, and a label to the parcel's. */
+static bool meet(const hx_mapping *mapping, step_parcel *parcel, atomic_ullong *counter,
+                 const uint64_t *label)
+{
+    await(mapping, parcel, counter, parcel->ticket);
+    if (!parcel->transfer.lost && *label != parcel->transfer.label)
+        watch_give_up(&parcel->transfer);
+    return !parcel->transfer.lost;
+}
+
+static void await_taken(const hx_mapping *mapping, step_parcel *parcel, uint64_t ticket)
 {
     const node_memory *node = &mapping->node;
+    node_peer *peer = parcel->peer;
     if (peer->known_taken < ticket)
         peer->known_taken =
-            await(mapping, taken_of(ring_of(node, node->rank, peer - node->peers)), ticket);
+            await(mapping, parcel, taken_of(ring_of(node, node->rank, peer - node->peers)), ticket);
 }
 
 /* The shared buffer that holds all of a parcel, or NULL. */
@@ -158,12 +172,19 @@ static int64_t fill_slot(node_memory *node, step_parcel *parcel, ring_slot *slot
     return IN_OUTBOX;
 }
 
+static hx_status divert(step *run, step_direction direction, step_parcel *parcel)
+{
+    parcel->transfer.kind = WATCH_DIVERTED;
+    return p2p_post(run, direction, parcel);
+}
+
 static hx_status publish(step *run, step_parcel *parcel, ring_slot *slot, int64_t place)
 {
     slot->place = place;
+    slot->label = parcel->transfer.label;
     atomic_store_explicit(&slot->ticket, parcel->ticket, memory_order_release);
     if (place == BY_MPI)
-        return p2p_post(run, STEP_OUT, parcel, ROUTE_TAG_LATE);
+        return divert(run, STEP_OUT, parcel);
     parcel->carrier = place == INSIDE || place == DELIVERED ? STEP_BY_RING : STEP_LENT;
     comm_count(run->mapping->context, parcel->bytes);
     return HX_OK;
@@ -172,9 +193,10 @@ static hx_status publish(step *run, step_parcel *parcel, ring_slot *slot, int64_
 hx_status shared_send_held(step *run, step_parcel *parcel)
 {
     node_memory *node = &run->mapping->node;
-    const node_peer *peer = find_peer(node, parcel->rank);
+    const node_peer *peer = parcel->peer;
     ring_slot *slot = slot_of(node, ring_of(node, node->rank, peer - node->peers), parcel->ticket);
-    await(run->mapping, &slot->offered, parcel->ticket);
+    if (!meet(run->mapping, parcel, &slot->offered, &slot->offer_label))
+        return HX_OK;
     if (slot->offer == NO_OFFER)
         return publish(run, parcel, slot, fill_slot(node, parcel, slot));
     char *theirs = segment_of(node, slot->offer, peer);
@@ -186,12 +208,15 @@ hx_status shared_send_held(step *run, step_parcel *parcel)
 
 /* No more operations are under way than a ring has slots, so one that is full soon drains. A rank
  * that sends from its own memory does not wait for an offer: its receivers seldom have one. */
-static hx_status send_parcel(step *run, node_peer *peer, step_parcel *parcel)
+static hx_status send_parcel(step *run, step_parcel *parcel)
 {
     node_memory *node = &run->mapping->node;
-    parcel->ticket = ++peer->posted;
+    const node_peer *peer = parcel->peer;
+    parcel->carrier = STEP_BY_RING;
     if (parcel->ticket > NODE_SLOTS)
-        await_taken(run->mapping, peer, parcel->ticket - NODE_SLOTS);
+        await_taken(run->mapping, parcel, parcel->ticket - NODE_SLOTS);
+    if (parcel->transfer.lost)
+        return HX_OK;
     if (takes_offer(run, parcel) && find_holder(node, parcel)) {
         parcel->carrier = STEP_HELD;
         return HX_OK;
@@ -201,45 +226,45 @@ static hx_status send_parcel(step *run, node_peer *peer, step_parcel *parcel)
 }
 
 /* The slot is free for an offer: its last parcel was of an operation that this rank has ended. */
-static void expect_parcel(const step *run, node_peer *peer, step_parcel *parcel)
+static void expect_parcel(const step *run, step_parcel *parcel)
 {
     const node_memory *node = &run->mapping->node;
+    const node_peer *peer = parcel->peer;
     parcel->carrier = STEP_BY_RING;
-    parcel->ticket = ++peer->expected;
     if (!takes_offer(run, parcel))
         return;
     ring_slot *slot = slot_of(node, ring_of(node, peer - node->peers, node->rank), parcel->ticket);
     const node_window *holder = find_holder(node, parcel);
     slot->offer = holder ? name_spans(holder, parcel, slot->body + parcel->span_count) : NO_OFFER;
+    slot->offer_label = parcel->transfer.label;
     atomic_store_explicit(&slot->offered, parcel->ticket, memory_order_release);
 }
 
 /* While the node has no shared buffer, both ends know that a long parcel must go by MPI. */
-hx_status shared_post(step *run)
+void shared_admit(const step *run, step_direction direction, step_parcel *parcel)
 {
     const node_memory *node = &run->mapping->node;
-    for (int direction = 0; direction < STEP_DIRECTIONS; direction++) {
-        for (int64_t k = 0; k < run->counts[direction]; k++) {
-            step_parcel *parcel = &run->parcels[direction][k];
-            node_peer *peer = find_peer(node, parcel->rank);
-            if (!peer || (parcel->bytes > body_bytes(node) && node->shared_buffers == 0))
-                continue;
-            if (direction == STEP_OUT)
-                HX_TRY(send_parcel(run, peer, parcel));
-            else
-                expect_parcel(run, peer, parcel);
-        }
-    }
+    const bool fits = parcel->bytes <= body_bytes(node) || node->shared_buffers > 0;
+    node_peer *peer = parcel->peer = fits ? find_peer(node, parcel->rank) : NULL;
+    parcel->ticket = !peer ? 0 : direction == STEP_OUT ? ++peer->posted : ++peer->expected;
+}
+
+hx_status shared_post(step *run, step_direction direction, step_parcel *parcel)
+{
+    if (direction == STEP_OUT)
+        return send_parcel(run, parcel);
+    expect_parcel(run, parcel);
     return HX_OK;
 }
 
 hx_status shared_receive(step *run, step_parcel *parcel)
 {
     const node_memory *node = &run->mapping->node;
-    const node_peer *peer = find_peer(node, parcel->rank);
+    const node_peer *peer = parcel->peer;
     char *ring = ring_of(node, peer - node->peers, node->rank);
     ring_slot *slot = slot_of(node, ring, parcel->ticket);
-    await(run->mapping, &slot->ticket, parcel->ticket);
+    if (!meet(run->mapping, parcel, &slot->ticket, &slot->label))
+        return HX_OK;
     const int64_t place = slot->place;
     if (place >= 0) {
         const char *theirs = segment_of(node, place, peer);
@@ -253,10 +278,10 @@ hx_status shared_receive(step *run, step_parcel *parcel)
         step_unpack(run, parcel);
     }
     atomic_store_explicit(taken_of(ring), parcel->ticket, memory_order_release);
-    return place == BY_MPI ? p2p_post(run, STEP_IN, parcel, ROUTE_TAG_LATE) : HX_OK;
+    return place == BY_MPI ? divert(run, STEP_IN, parcel) : HX_OK;
 }
 
-void shared_reclaim(const step *run, const step_parcel *parcel)
+void shared_reclaim(const step *run, step_parcel *parcel)
 {
-    await_taken(run->mapping, find_peer(&run->mapping->node, parcel->rank), parcel->ticket);
+    await_taken(run->mapping, parcel, parcel->ticket);
 }

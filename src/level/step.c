@@ -19,9 +19,10 @@ hx_status step_create(step *run, hx_mapping *mapping, step_room room)
     HX_TRY(RESERVE(run->spans, room.spans));
     HX_TRY(RESERVE(run->scratch, room.bytes));
     HX_TRY(RESERVE(run->batch.requests, room.requests));
-    if (mapping->transport == HX_TRANSPORT_COLLECTIVE)
-        HX_TRY(RESERVE(run->shares, 2 * (int64_t)mapping->tree.ranks));
-    return HX_OK;
+    if (mapping->transport != HX_TRANSPORT_COLLECTIVE)
+        return HX_OK;
+    HX_TRY(RESERVE(run->gates, room.parcels));
+    return RESERVE(run->shares, 2 * (room.parcels + 1));
 }
 
 void step_free(step *run)
@@ -31,12 +32,14 @@ void step_free(step *run)
     free(run->spans);
     free(run->scratch);
     free(run->batch.requests);
+    free(run->gates);
     free(run->shares);
 }
 
 void step_reset(step *run, add_function add)
 {
     run->add = add;
+    run->groups = NULL;
     run->counts[STEP_OUT] = run->counts[STEP_IN] = 0;
     run->spans_used = run->scratch_used = run->batch.count = 0;
 }
@@ -58,14 +61,16 @@ static step_parcel new_parcel(const step *run, int rank)
         .rank = rank, .spans = run->spans + run->spans_used, .pack_below = INT64_MAX};
 }
 
-static void append(step_parcel *parcel, bool adjacent, const void *base, int64_t offset,
-                   int64_t bytes)
+/* `number` names the block at both ends. */
+static void append(step_parcel *parcel, int64_t number, bool adjacent, const void *base,
+                   int64_t offset, int64_t bytes)
 {
     if (adjacent)
         parcel->spans[parcel->span_count - 1].bytes += bytes;
     else
         parcel->spans[parcel->span_count++] = (step_span){comm_at(base, offset), bytes};
     parcel->bytes += bytes;
+    parcel->content += watch_mix(watch_mix(0, (uint64_t)number), 0);
 }
 
 static void list_link(step_parcel *parcel, const route_link *link, const step_blocks *blocks,
@@ -79,7 +84,8 @@ static void list_link(step_parcel *parcel, const route_link *link, const step_bl
         if (blocks->lengths[i] == 0) {
             next_key += adjacent;
         } else if (!subset || (link->blind ? side->flags[i] : subset[item->flag])) {
-            append(parcel, adjacent, blocks->bases ? blocks->bases[item->flag] : blocks->base,
+            append(parcel, i - link->first, adjacent,
+                   blocks->bases ? blocks->bases[item->flag] : blocks->base,
                    blocks->offsets[item->block] * blocks->size, blocks->lengths[i] * blocks->size);
             next_key = item->key + 1;
         }
@@ -98,16 +104,31 @@ void step_list(step *run, step_direction direction, const step_blocks *blocks, c
     }
 }
 
+static void declare(step *run, step_direction direction, step_parcel *parcel)
+{
+    if (run->mapping->node.rings)
+        shared_admit(run, direction, parcel);
+    parcel->transfer = watch_describe(&run->operation, WATCH_DATA, parcel->rank,
+                                      direction == STEP_OUT, 0, parcel->content + parcel->ticket);
+    watch_declare(&parcel->transfer);
+}
+
+/* All is declared before anything can wait, and so lose the mapping. */
 hx_status step_post(step *run, const group_set *groups, bool from_roots)
 {
+    for (int direction = 0; direction < STEP_DIRECTIONS; direction++)
+        for (int64_t k = 0; k < run->counts[direction]; k++)
+            declare(run, direction, &run->parcels[direction][k]);
     if (run->mapping->transport == HX_TRANSPORT_COLLECTIVE)
         HX_TRY(collective_post(run, groups, from_roots));
-    if (run->mapping->node.rings)
-        HX_TRY(shared_post(run));
+    for (int direction = 0; direction < STEP_DIRECTIONS; direction++)
+        for (int64_t k = 0; k < run->counts[direction]; k++)
+            if (run->parcels[direction][k].peer)
+                HX_TRY(shared_post(run, direction, &run->parcels[direction][k]));
     for (int direction = STEP_IN; direction >= STEP_OUT; direction--)
         for (int64_t k = 0; k < run->counts[direction]; k++)
             if (run->parcels[direction][k].carrier == STEP_UNCLAIMED)
-                HX_TRY(p2p_post(run, direction, &run->parcels[direction][k], ROUTE_TAG_DATA));
+                HX_TRY(p2p_post(run, direction, &run->parcels[direction][k]));
     return HX_OK;
 }
 
@@ -116,7 +137,7 @@ hx_status step_send_held(step *run)
     for (int64_t k = 0; k < run->counts[STEP_OUT]; k++)
         if (run->parcels[STEP_OUT][k].carrier == STEP_HELD)
             HX_TRY(shared_send_held(run, &run->parcels[STEP_OUT][k]));
-    return HX_OK;
+    return run->groups ? collective_run(run) : HX_OK;
 }
 
 hx_status step_receive_below(step *run, int rank)
@@ -125,10 +146,11 @@ hx_status step_receive_below(step *run, int rank)
         step_parcel *parcel = &run->parcels[STEP_IN][k];
         if (parcel->carrier == STEP_BY_RING)
             HX_TRY(shared_receive(run, parcel));
-        if (parcel->carrier == STEP_BY_MPI) {
-            HX_TRY(p2p_wait(run, parcel));
+        if (parcel->carrier == STEP_BY_MPI)
+            HX_TRY(watch_complete(&parcel->transfer, parcel->batch));
+        if ((parcel->carrier == STEP_BY_MPI || parcel->carrier == STEP_BY_GROUP) &&
+            !parcel->transfer.lost)
             step_unpack(run, parcel);
-        }
         parcel->carrier = STEP_UNCLAIMED;
     }
     return HX_OK;
@@ -136,34 +158,34 @@ hx_status step_receive_below(step *run, int rank)
 
 hx_status step_finish_sends(step *run)
 {
-    HX_TRY(p2p_wait(run, &(step_parcel){.batch = run->batch}));
-    for (int64_t k = 0; k < run->counts[STEP_OUT]; k++)
-        if (run->parcels[STEP_OUT][k].carrier == STEP_LENT)
-            shared_reclaim(run, &run->parcels[STEP_OUT][k]);
+    for (int64_t k = 0; k < run->counts[STEP_OUT]; k++) {
+        step_parcel *parcel = &run->parcels[STEP_OUT][k];
+        if (parcel->carrier == STEP_BY_MPI)
+            HX_TRY(watch_complete(&parcel->transfer, parcel->batch));
+        else if (parcel->carrier == STEP_LENT)
+            shared_reclaim(run, parcel);
+    }
     return HX_OK;
 }
 
-hx_status step_replicate(step *run, int level, const step_blocks *blocks, int64_t count,
+hx_status step_replicate(step *run, relay_stream *team, const step_blocks *blocks, int64_t count,
                          const bool *subset)
 {
     const int64_t *offsets = blocks->offsets;
-    if (!mapping_duplicates(run->mapping, level))
-        return HX_OK;
     if (!subset)
-        return mapping_replicate(run->mapping, level, comm_at(blocks->base, 0),
-                                 offsets[count] * blocks->size);
+        return relay_copy(team, comm_at(blocks->base, 0), offsets[count] * blocks->size);
     step_reset(run, NULL);
     step_parcel parcel = new_parcel(run, -1);
     int64_t end = -1;
     for (int64_t i = 0; i < count; i++) {
         if (!subset[i] || offsets[i + 1] == offsets[i])
             continue;
-        append(&parcel, offsets[i] == end, blocks->base, offsets[i] * blocks->size,
+        append(&parcel, i, offsets[i] == end, blocks->base, offsets[i] * blocks->size,
                (offsets[i + 1] - offsets[i]) * blocks->size);
         end = offsets[i + 1];
     }
-    const bool owner = hx_mapping_role(run->mapping, level) == HX_OWNER;
-    return p2p_replicate(run, level, owner ? STEP_OUT : STEP_IN, &parcel);
+    team->content = parcel.content;
+    return p2p_replicate(run, team, &parcel);
 }
 
 char *step_stage(step *run, int64_t bytes)

@@ -88,22 +88,25 @@ START_TEST(the_parts_give_the_whole_trees_mapping)
 }
 END_TEST
 
-/* Rank 0 has a million leaves under the root, and each other rank one. */
+/* Each rank has one cell under the root. Rank 0's has a million leaves, and each other's one. */
 START_TEST(a_rank_pays_for_its_own_cells)
 {
     enum { MANY = 1000000 };
-    static int64_t parent[1 + MANY] = {-1};
+    static int64_t parent[2 + MANY] = {-1, 0};
     const bool is_first = test_rank() == 0;
-    const hx_local_tree part = {is_first ? 1 + MANY : 2, parent, !is_first};
+    const int64_t last_of_many = test_size() + MANY;
+    const hx_local_tree part = {is_first ? 2 + MANY : 3, parent, !is_first};
     hx_mapping *mapping = NULL;
     hx_graph *graph = NULL;
+    for (int64_t c = 2; c < part.cells; c++)
+        parent[c] = 1;
     allocated = 0;
     ASSERT_OK(hx_mapping_create_local(test_context(), &part, HX_TRANSPORT_P2P, &mapping));
-    ASSERT_OK(hx_graph_create(mapping, 1, is_first ? NULL : (int64_t[]){0, 1}, (int64_t[]){MANY},
-                              &graph));
-    ck_assert(is_first || allocated < MANY / 8);
-    ck_assert_int_eq(hx_mapping_owner(mapping, MANY), 0);
-    ck_assert_int_eq(hx_mapping_owner(mapping, MANY + test_size() - 1), test_size() - 1);
+    ASSERT_OK(
+        hx_graph_create(mapping, 2, is_first ? NULL : (int64_t[]){0, 1}, &last_of_many, &graph));
+    ck_assert(is_first || allocated < MANY / 2);
+    ck_assert_int_eq(hx_mapping_owner(mapping, last_of_many), 0);
+    ck_assert_int_eq(hx_mapping_owner(mapping, last_of_many + test_size() - 1), test_size() - 1);
     hx_graph_destroy(&graph);
     hx_mapping_destroy(&mapping);
 }

@@ -206,6 +206,36 @@ START_TEST(traffic_is_counted_by_level)
 }
 END_TEST
 
+/* Rank 0 owns the root, and all others are its replicas. */
+START_TEST(traffic_is_counted_by_operation)
+{
+    double buffer[3 * HEAP_LEAVES] = {0};
+    hx_mapping *mapping = map_heap(NULL);
+    hx_graph *graphs[] = {link_to_first(mapping), NULL};
+    ASSERT_OK(hx_graph_create(mapping, 0, NULL, NULL, &graphs[1]));
+    for (int k = 0; k < 2; k++) {
+        hx_plan *plan = NULL;
+        ASSERT_OK(hx_plan_create(graphs[k], &(hx_layout){HX_DOUBLE, THREES, NULL, false}, &plan));
+        ASSERT_OK(hx_plan_reduce_begin(plan, NULL, buffer));
+        hx_plan_destroy(&plan);
+        hx_graph_destroy(&graphs[k]);
+    }
+    for (hx_verb verb = 0; verb <= HX_VERB_COUNT; verb++) {
+        int64_t bytes[] = {hx_mapping_verb_traffic(mapping, LEAF_LEVEL, verb).bytes,
+                           hx_mapping_verb_traffic(mapping, 0, verb).bytes};
+        const int64_t all = (test_size() - 1) * (int64_t)sizeof(double[3]);
+        ASSERT_OK(hx_allreduce(test_context(), HX_INT64, HX_SUM, 2, bytes));
+        ck_assert_int_eq(bytes[0], verb == HX_VERB_REDUCE ? all : 0);
+        ck_assert_int_eq(bytes[1], verb == HX_VERB_REPLICATE ? all : 0);
+    }
+    ck_assert_int_eq(hx_mapping_traffic(mapping, 0).bytes,
+                     hx_mapping_verb_traffic(mapping, 0, HX_VERB_REPLICATE).bytes);
+    ck_assert_str_eq(hx_verb_name(HX_VERB_ORDERED_REDUCE), "ordered_reduce");
+    ck_assert_ptr_null(hx_verb_name(HX_VERB_COUNT));
+    hx_mapping_destroy(&mapping);
+}
+END_TEST
+
 static bool is_last(void)
 {
     return test_rank() == test_size() - 1;
@@ -293,6 +323,7 @@ int main(int argc, char **argv)
         return test_run("level", tests);
     tcase_add_test(tests, leaves_are_balanced_by_weight);
     tcase_add_test(tests, traffic_is_counted_by_level);
+    tcase_add_test(tests, traffic_is_counted_by_operation);
     tcase_add_test(tests, a_bad_tree_on_one_rank_fails_on_all);
     tcase_add_test(tests, a_bad_graph_or_layout_on_one_rank_fails_on_all);
     tcase_add_test(tests, a_plan_refuses_what_it_cannot_do_and_stays_usable);

@@ -15,6 +15,7 @@ static hx_mapping *map_tree(model_tree *tree, uint64_t seed, int way)
 {
     hx_mapping *mapping =
         model_map(tree, seed, way == SMALL_SLOTS ? HX_TRANSPORT_SHARED : (hx_transport)way);
+    mapping->watch.patience = 0; /* every wait looks for misuse, and must find none */
     if (way == SMALL_SLOTS)
         mapping->node.slot_bytes = SMALL_SLOT_BYTES;
     return mapping;

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "support/harness.h"
 
-enum { SUM_LENGTH = 37, LONG_BLOCK_BYTES = 140000 };
+enum { SUM_LENGTH = 137, LONG_BLOCK_BYTES = 140000 };
 
 static int64_t length_of(const trial *run, int64_t cell)
 {
