@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "comm/vote.h"
 #include "level/group.h"
 
 enum { LEAST_TAG_BOUND = 32767, NO_WINDOW = -1 };
@@ -89,7 +88,9 @@ hx_status journal_open(journal *log)
         return HX_OK;
     HX_TRY(duplicate(log));
     const int64_t address = expose(log, &window);
-    HX_TRY(hx_allgather(context, HX_INT64, 1, &address, log->addresses));
+    /* Unlike hx_allgather this cannot run out of memory, which would strand the window. */
+    HX_TRY(comm_check(
+        MPI_Allgather(&address, 1, MPI_INT64_T, log->addresses, 1, MPI_INT64_T, log->comm)));
     for (int r = 0; r < context->size; r++)
         if (log->addresses[r] == NO_WINDOW)
             window = MPI_WIN_NULL; /* only all ranks together could free it */

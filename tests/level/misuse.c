@@ -308,14 +308,20 @@ START_TEST(null_handles_are_refused_or_empty)
 }
 END_TEST
 
-/* Static, so that the sanitizers see no leak. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define LEAKING(call) (__lsan_disable(), (call), __lsan_enable())
+#else
+#define LEAKING(call) (call)
+#endif
+
 START_TEST(a_program_can_end_without_destroying_its_mapping)
 {
-    static hx_context *context;
-    static hx_mapping *mapping;
-    ASSERT_OK(hx_context_duplicate(test_context(), &context));
-    ASSERT_OK(hx_mapping_create(context, &(hx_tree){.cells = 1, .parent = (int64_t[]){-1}},
-                                HX_TRANSPORT_P2P, &mapping));
+    const hx_tree tree = {.cells = 1, .parent = (int64_t[]){-1}};
+    hx_context *context = NULL;
+    hx_mapping *mapping = NULL;
+    LEAKING(ASSERT_OK(hx_context_duplicate(test_context(), &context)));
+    LEAKING(ASSERT_OK(hx_mapping_create(context, &tree, HX_TRANSPORT_P2P, &mapping)));
 }
 END_TEST
 
