@@ -199,6 +199,14 @@ void block_gram(block gram, block a)
     a.type->routines->gram(gram, a);
 }
 
+void block_multiply_triangle(block b, block_op op, triangle shape, block t)
+{
+    if (is_empty(b))
+        return;
+    count_flops(b, (double)b.rows * t.rows * t.rows);
+    b.type->routines->multiply_triangle(b, op, shape, t);
+}
+
 void block_divide(block b, block_op op, triangle shape, block t)
 {
     const int n = t.rows;
@@ -283,5 +291,18 @@ void block_lu_divide(block b, block_op op, block lu, const int *exchanges)
         exchange_cols(b, exchanges, false);
         block_divide(b, op, TRIANGLE_UNIT_LOWER, lu);
         block_divide(b, op, TRIANGLE_UPPER, lu);
+    }
+}
+
+void block_lu_multiply(block b, block_op op, block lu, const int *exchanges)
+{
+    if (op == OP_PLAIN) {
+        exchange_cols(b, exchanges, false);
+        block_multiply_triangle(b, op, TRIANGLE_UNIT_LOWER, lu);
+        block_multiply_triangle(b, op, TRIANGLE_UPPER, lu);
+    } else {
+        block_multiply_triangle(b, op, TRIANGLE_UPPER, lu);
+        block_multiply_triangle(b, op, TRIANGLE_UNIT_LOWER, lu);
+        exchange_cols(b, exchanges, true);
     }
 }

@@ -126,6 +126,9 @@ void block_subtract_lower(block c, block a, block_op op, block b);
 /* a^H a, in the lower triangle and near it. */
 void block_gram(block gram, block a);
 
+/* b = b op(t) */
+void block_multiply_triangle(block b, block_op op, triangle shape, block t);
+
 /* b = b op(t)^-1 */
 void block_divide(block b, block_op op, triangle shape, block t);
 
@@ -141,5 +144,8 @@ int block_lu(block a, int *exchanges);
 
 /* b = b op(a)^-1, from block_lu's results, for op other than OP_ADJOINT. */
 void block_lu_divide(block b, block_op op, block lu, const int *exchanges);
+
+/* b = b op(a), likewise. */
+void block_lu_multiply(block b, block_op op, block lu, const int *exchanges);
 
 #endif

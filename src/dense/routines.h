@@ -38,6 +38,7 @@ struct block_routines {
     void (*subtract_lower)(block c, block a, block_op op, block b);
     void (*gram)(block gram, block a);
     void (*divide)(block b, block_op op, triangle shape, block t);
+    void (*multiply_triangle)(block b, block_op op, triangle shape, block t);
     bool (*cholesky)(block a);
     int (*pivoted_cholesky)(block a, double floor, int *order, double *work);
     int (*lu)(block a, int *exchanges);

@@ -64,6 +64,7 @@ static const struct block_routines routines = {
     .subtract_lower = subtract_lower,
     .gram = gram,
     .divide = divide,
+    .multiply_triangle = multiply_triangle,
     .cholesky = cholesky,
     .pivoted_cholesky = pivoted_cholesky,
     .lu = lu,

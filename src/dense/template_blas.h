@@ -72,10 +72,33 @@ static void gram(block g, block a)
                       a.ld, 0, g.data, g.ld));
 }
 
+static enum CBLAS_UPLO half_of(triangle shape)
+{
+    return shape == TRIANGLE_UPPER ? CblasUpper : CblasLower;
+}
+
+static enum CBLAS_DIAG diagonal_of(triangle shape)
+{
+    return shape == TRIANGLE_UNIT_LOWER ? CblasUnit : CblasNonUnit;
+}
+
+static void multiply_triangle(block b, block_op op, triangle shape, block t)
+{
+    if (is_level_two(b, op)) {
+        BLAS(trmv)
+        (CblasColMajor, half_of(shape), opposite_op(op), diagonal_of(shape), t.rows, t.data, t.ld,
+         b.data, b.ld);
+    } else {
+        BLAS(trmm)
+        (CblasColMajor, CblasRight, half_of(shape), blas_op(op), diagonal_of(shape), b.rows, b.cols,
+         FACTOR(1), t.data, t.ld, b.data, b.ld);
+    }
+}
+
 static void divide(block b, block_op op, triangle shape, block t)
 {
-    const enum CBLAS_UPLO half = shape == TRIANGLE_UPPER ? CblasUpper : CblasLower;
-    const enum CBLAS_DIAG diagonal = shape == TRIANGLE_UNIT_LOWER ? CblasUnit : CblasNonUnit;
+    const enum CBLAS_UPLO half = half_of(shape);
+    const enum CBLAS_DIAG diagonal = diagonal_of(shape);
     if (is_level_two(b, op)) {
         BLAS_IN_TURN(BLAS(trsv)(CblasColMajor, half, opposite_op(op), diagonal, t.rows, t.data,
                                 t.ld, b.data, b.ld));

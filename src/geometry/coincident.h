@@ -4,13 +4,14 @@
 
 #include "geometry/tree.h"
 
+/* Spot i has the positions from starts[i] to starts[i + 1] - 1, ascending. */
 typedef struct {
-    int64_t first, second; /* positions, ascending */
-} position_pair;
+    int count;
+    int *starts;
+    int64_t *positions;
+} spot_list;
 
-/* Collective. Pairs each point with the one before it, by position, at the same spot. Each pair
- * comes to one rank, in the arena. */
-hx_status find_coincident(const cluster_tree *tree, int *count, position_pair **pairs,
-                          hx_arena *arena);
+/* Collective. Each spot with several points comes to one rank, in the arena. */
+hx_status find_coincident(const cluster_tree *tree, spot_list *spots, hx_arena *arena);
 
 #endif

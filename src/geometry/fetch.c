@@ -1,4 +1,6 @@
 /* Getting the records of points that other ranks hold. */
+#include <string.h>
+
 #include "geometry/tree.h"
 
 /* Sorts the positions by holder into one request each. `seats` gets each position's place there. */
@@ -89,4 +91,44 @@ hx_status tree_fetch(const cluster_tree *tree, int count, const int64_t *positio
     hx_inbox_free(&replies);
     hx_arena_rewind(arena, mark);
     return status;
+}
+
+int64_t position_rank(position_list list, int64_t position)
+{
+    int64_t low = 0;
+    for (int64_t high = list.count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (position_at(list, middle) < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Each bit is set on one rank at most, so a sum of integers joins them. */
+hx_status tree_share(const cluster_tree *tree, position_list list, block values, point_set *points,
+                     block *shared, hx_arena *arena)
+{
+    const int unknowns = tree->options.unknowns;
+    const int count = (int)list.count * unknowns;
+    const int64_t point_bytes = count * point_set_stride(tree->points.payload_size);
+    *shared = block_at(values.type, NULL, values.rows, count);
+    const int64_t words = (point_bytes + block_bytes(*shared) + 7) / 8;
+    char *memory = hx_arena_take(arena, words, 8);
+    HX_TRY(hx_agree(tree->context, hx_arena_status(arena)));
+    memset(memory, 0, (size_t)words * 8);
+    *points = point_set_at(memory, count, tree->points.payload_size);
+    shared->data = memory + point_bytes;
+    for (int i = 0; i < list.count; i++) {
+        const int slot = tree_slot(tree, position_at(list, i));
+        if (slot < 0)
+            continue;
+        point_set_take(point_set_slice(*points, i * unknowns, unknowns),
+                       point_set_slice(tree->points, slot, unknowns), NULL);
+        if (values.rows > 0)
+            block_copy(block_cols(*shared, i * unknowns, unknowns),
+                       block_cols(values, slot, unknowns));
+    }
+    return hx_allreduce(tree->context, HX_INT64, HX_SUM, words, memory);
 }

@@ -187,6 +187,13 @@ static int least_of(const double *values, int count, int stride)
     return best;
 }
 
+static bool is_remote(const level_probes *p, int cell, const quota *q)
+{
+    const target_set *t = p->targets;
+    const box *leaf = &t->boxes[q->leaf];
+    return is_narrow(leaf, box_gap(leaf, &t->source_boxes[cell], t->periods));
+}
+
 /* `gaps` has room for a leaf's unknowns. */
 static void pick_in_leaf(const level_probes *p, int cell, const quota *q, double *gaps, pick *picks)
 {
@@ -194,9 +201,8 @@ static void pick_in_leaf(const level_probes *p, int cell, const quota *q, double
     const int unknowns = t->tree.options.unknowns;
     const int start = p->starts[q->leaf - level_first(t->tree.depth)];
     const int size = (int)tree_positions(&t->tree, q->leaf).count;
-    const box *leaf = &t->boxes[q->leaf];
     int k = 0;
-    if (q->count == size || is_narrow(leaf, box_gap(leaf, &t->source_boxes[cell], t->periods))) {
+    if (q->count == size || is_remote(p, cell, q)) {
         for (; k < q->count; k++)
             picks[k] = (pick){start + k, q};
         return;
@@ -223,17 +229,27 @@ static void scramble(pick *picks, int count, uint64_t seed)
     }
 }
 
-static hx_status boost_plan(const cluster_tree *tree, plan *l, int boost, hx_arena *scratch)
+/* Puts the remote leaves first, and gives how many probes they have. More of a narrow leaf's points
+ * would tell nothing new, so only the others are boosted. */
+static hx_status boost_plan(const level_probes *p, int cell, plan *l, int boost, int *remote,
+                            hx_arena *scratch)
 {
+    const cluster_tree *tree = &p->targets->tree;
     const quota *planned = l->quotas;
     *l = (plan){l->length, .quotas = hx_arena_take(scratch, l->length, sizeof *planned)};
     HX_TRY(hx_arena_status(scratch));
-    for (int i = 0; i < l->length; i++) {
+    *remote = 0;
+    for (int i = 0, front = 0, back = l->length; i < l->length; i++) {
         quota q = planned[i];
-        q.count = (int)hx_min((int64_t)boost * q.count, tree_positions(tree, q.leaf).count);
-        l->quotas[i] = q;
+        if (is_remote(p, cell, &q)) {
+            *remote += q.count = (int)hx_min(q.count, tree_positions(tree, q.leaf).count);
+            l->quotas[front++] = q;
+        } else {
+            q.count = (int)hx_min((int64_t)boost * q.count, tree_positions(tree, q.leaf).count);
+            l->quotas[--back] = q;
+            l->is_thinned |= q.count < tree_positions(tree, q.cell).count;
+        }
         l->probes += q.count;
-        l->is_thinned |= q.count < tree_positions(tree, q.cell).count;
     }
     return HX_OK;
 }
@@ -243,21 +259,23 @@ hx_status probes_pick(const level_probes *p, int64_t i, int boost, probe_set *se
 {
     const cluster_tree *tree = &p->targets->tree;
     plan boosted = p->plans[i];
-    HX_TRY(boost_plan(tree, &boosted, boost, scratch));
+    const int cell = (int)(p->own.first + i);
+    int remote = 0;
+    HX_TRY(boost_plan(p, cell, &boosted, boost, &remote, scratch));
     const plan *l = &boosted;
     const int unknowns = tree->options.unknowns;
     const int count = l->probes * unknowns;
     *set = (probe_set){point_set_new(scratch, count, p->fetched.payload_size),
-                       hx_arena_take(scratch, count, sizeof(int)), l->is_thinned};
+                       hx_arena_take(scratch, count, sizeof(int)),
+                       l->is_thinned ? count - remote * unknowns : 0};
     int *slots = hx_arena_take(scratch, count, sizeof *slots);
     pick *picks = hx_arena_take(scratch, l->probes, sizeof *picks);
     double *gaps =
         hx_arena_take(scratch, ((tree->size >> tree->depth) + 1) * unknowns, sizeof *gaps);
     HX_TRY(hx_arena_status(scratch));
-    const int cell = (int)(p->own.first + i);
     for (int q = 0, first = 0; q < l->length; first += l->quotas[q++].count)
         pick_in_leaf(p, cell, &l->quotas[q], gaps, picks + first);
-    scramble(picks, l->probes, hx_hash((uint64_t)cell));
+    scramble(picks + remote, l->probes - remote, hx_hash((uint64_t)cell));
     for (int j = 0; j < count; j++)
         slots[j] = picks[j / unknowns].point * unknowns + j % unknowns;
     point_set_take(set->points, p->fetched, slots);

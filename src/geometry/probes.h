@@ -17,11 +17,13 @@ typedef struct {
 hx_status probes_create(level_probes *p, const target_set *t, int level, const int *wanted,
                         hx_arena *arena);
 
-/* In random order, so that any part of the set can test a fit to the rest. */
 typedef struct {
     point_set points; /* each weighs the root of how many it stands for */
     int *cells;       /* for each unknown: the cell of those targets */
-    bool is_thinned;  /* there are other targets than these */
+    /* The last so many are nearby ones that stand for others. They are in random order, so that any
+     * part of them can test a fit to the rest. Remote ones stand for so many that a check of the
+     * result sees their error. */
+    int testable;
 } probe_set;
 
 /* Local. Own cell i's probes, in scratch: `boost` times as many as planned, where its leaves have

@@ -31,6 +31,12 @@ int tree_holder(const cluster_tree *tree, int64_t position)
     return hx_mapping_owner(tree->mapping, cell);
 }
 
+bool tree_straddles(const cluster_tree *tree, int cell)
+{
+    const int last = ((cell + 2) << (tree->depth - cell_level(cell))) - 2;
+    return hx_mapping_owner(tree->mapping, cell) != hx_mapping_owner(tree->mapping, last);
+}
+
 hx_range tree_owned(const cluster_tree *tree, int level)
 {
     const hx_range cells = hx_mapping_cells(tree->mapping, level);

@@ -72,6 +72,9 @@ hx_range tree_positions(const cluster_tree *tree, int cell);
 /* The rank that holds the point at a position. */
 int tree_holder(const cluster_tree *tree, int64_t position);
 
+/* Whether several ranks hold its points. */
+bool tree_straddles(const cluster_tree *tree, int cell);
+
 /* The cells that this rank works on at a level: none on a replica. */
 hx_range tree_owned(const cluster_tree *tree, int level);
 
@@ -90,6 +93,32 @@ static inline point_set tree_cell_points(const cluster_tree *tree, int cell)
     const hx_range slots = tree_slots(tree, cell);
     return point_set_slice(tree->points, (int)slots.first, (int)slots.count);
 }
+
+/* The positions of the points that all ranks name alike, ascending. */
+typedef struct {
+    int64_t count;
+    int64_t first; /* without positions, they follow this one */
+    const int64_t *positions;
+} position_list;
+
+static inline int64_t position_at(position_list list, int64_t i)
+{
+    return list.positions ? list.positions[i] : list.first + i;
+}
+
+static inline position_list position_slice(position_list list, int64_t first, int64_t most)
+{
+    return (position_list){hx_min(most, list.count - first), list.first + first,
+                           list.positions ? list.positions + first : NULL};
+}
+
+/* How many of them lie before a position. */
+int64_t position_rank(position_list list, int64_t position);
+
+/* Collective. Gives every rank those points' unknowns, and their columns of `values`, which has one
+ * for each of this rank's unknowns or no rows. The results go in the arena. */
+hx_status tree_share(const cluster_tree *tree, position_list list, block values, point_set *points,
+                     block *shared, hx_arena *arena);
 
 /* Collective. The unknowns of the points at these positions, from wherever they are. */
 hx_status tree_fetch(const cluster_tree *tree, int count, const int64_t *positions,

@@ -17,11 +17,8 @@ typedef struct {
     hx_arena *scratch;
 } stack;
 
-static hx_status stack_entries(stack *s, const row_plan *plan, row_role role)
+static hx_status stack_rows(stack *s, const row_plan *plan, point_set all)
 {
-    const int64_t start = s->scratch->bytes;
-    point_set all;
-    HX_TRY(rows_gather(plan, role, &all, s->scratch));
     const int64_t mark = s->scratch->bytes;
     for (int first = 0; first < all.count; first += STACKED_ROWS) {
         const point_set rows =
@@ -37,7 +34,36 @@ static hx_status stack_entries(stack *s, const row_plan *plan, row_role role)
             hx_arena_rewind(s->scratch, mark);
         }
     }
-    hx_arena_rewind(s->scratch, start);
+    return HX_OK;
+}
+
+static hx_status stack_entries(stack *s, const row_plan *plan, row_role role)
+{
+    const int64_t mark = s->scratch->bytes;
+    point_set rows;
+    HX_TRY(rows_gather(plan, role, &rows, s->scratch));
+    HX_TRY(stack_rows(s, plan, rows));
+    hx_arena_rewind(s->scratch, mark);
+    return HX_OK;
+}
+
+/* The odd points, but for those in close cells, which need no help. */
+static hx_status stack_odd(stack *s, const row_plan *plan)
+{
+    const cluster_tree *tree = &s->matrix->tree;
+    const odd_points *odd = &s->matrix->odd;
+    if (plan->given.count > 0 || odd->list.count == 0)
+        return HX_OK;
+    const cell_list close = s->matrix->neighbors.close.lists[plan->cell];
+    const int unknowns = tree->options.unknowns;
+    for (int i = 0, first = 0; i <= close.count; i++) {
+        const hx_range skipped =
+            i < close.count ? tree_positions(tree, close.cells[i]) : (hx_range){tree->size, 0};
+        const int end = (int)position_rank(odd->list, skipped.first);
+        HX_TRY(stack_rows(
+            s, plan, point_set_slice(odd->points, first * unknowns, (end - first) * unknowns)));
+        first = (int)position_rank(odd->list, skipped.first + skipped.count);
+    }
     return HX_OK;
 }
 
@@ -121,6 +147,7 @@ static hx_status compress(compressor *c, const row_plan *plan, interpolation *id
 
     HX_TRY(sketch_create(&s.rows, s.type, s.own.count, (uint64_t)plan->cell, scratch));
     stack_stored(&s, plan);
+    HX_TRY(stack_odd(&s, plan));
     HX_TRY(stack_entries(&s, plan, ROWS_FITTED));
     HX_TRY(fit(&s, id));
 
@@ -147,15 +174,16 @@ hx_status compress_cell(compressor *c, int cell, cell_list seen, void *const *st
                         interpolation *id, hx_arena *scratch)
 {
     row_plan plan;
+    c->unknowns += active_count(c->active, cell);
     HX_TRY(
         rows_plan(&plan, c->matrix, c->active, cell, seen, stored, c->accuracy.threshold, scratch));
     return compress(c, &plan, id, scratch);
 }
 
-hx_status compress_against(compressor *c, int cell, point_set rows, bool is_thinned,
-                           interpolation *id, hx_arena *scratch)
+hx_status compress_against(compressor *c, int cell, point_set rows, int testable, interpolation *id,
+                           hx_arena *scratch)
 {
-    const row_plan plan = rows_given(cell, rows, is_thinned);
+    const row_plan plan = rows_given(cell, rows, testable);
     return compress(c, &plan, id, scratch);
 }
 
@@ -164,15 +192,12 @@ hx_status compress_all(compressor *c, kernel_matrix *m, int64_t count, task func
 {
     const cluster_tree *tree = &m->tree;
     const int level = c->active->level;
-    double unknowns = 0;
-    for (int cell = level_first(level); cell < level_first(level + 1); cell++)
-        unknowns += cell_size(tree, c->active->ranks, cell);
     for (const int64_t mark = results->bytes;; hx_arena_rewind(results, mark)) {
-        c->excess = 0;
+        c->excess = c->unknowns = 0;
         HX_TRY(hx_agree(tree->context, workers_run(tree->team, count, function, data)));
-        int64_t excess = c->excess;
-        HX_TRY(hx_allreduce(tree->context, HX_INT64, HX_SUM, 1, &excess));
-        const bool is_starved = (double)excess > STARVED_EXCESS * unknowns;
+        int64_t sums[2] = {c->excess, c->unknowns};
+        HX_TRY(hx_allreduce(tree->context, HX_INT64, HX_SUM, 2, sums));
+        const bool is_starved = (double)sums[0] > STARVED_EXCESS * (double)sums[1];
         if (!is_starved || !samples_can_grow(&m->samples, tree, level)) {
             c->starved += is_starved;
             return HX_OK;

@@ -15,7 +15,8 @@ typedef struct {
     const kernel_matrix *matrix;
     const active_level *active;
     accuracy accuracy;
-    atomic_int_fast64_t excess; /* squared errors, in allowances, on the last of the samples */
+    atomic_int_fast64_t excess;   /* squared errors, in allowances, on the last of the samples */
+    atomic_int_fast64_t unknowns; /* of the cells that gave those */
     int64_t starved; /* times that these were too large, with no more samples to be had */
 } compressor;
 
@@ -30,9 +31,8 @@ hx_status compress_cell(compressor *c, int cell, cell_list seen, void *const *st
 hx_status compress_all(compressor *c, kernel_matrix *m, int64_t count, task function, void *data,
                        hx_arena *results);
 
-/* As compress_cell, in these weighted rows alone. If they stand for others too, the last ones test
- * it. */
-hx_status compress_against(compressor *c, int cell, point_set rows, bool is_thinned,
-                           interpolation *id, hx_arena *scratch);
+/* As compress_cell, in these weighted rows alone. Some of the last `testable` ones test it. */
+hx_status compress_against(compressor *c, int cell, point_set rows, int testable, interpolation *id,
+                           hx_arena *scratch);
 
 #endif

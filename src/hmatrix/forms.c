@@ -7,8 +7,10 @@
  * The factorization's cells travel to the batches, since all batches need the few at the top. */
 #include "hmatrix/forms.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "hmatrix/loans.h"
 #include "hmatrix/zones.h"
 
@@ -39,6 +41,7 @@ typedef struct {
     const target_set *targets;
     double negligible;
     double *forms;
+    block traces;
     level_loans loans[MOST_LEVELS];
 
     hx_range wave;
@@ -53,6 +56,7 @@ typedef struct {
     const kernel_matrix *matrix;
     point_set rows;
     double *forms;
+    block traces;
     itinerary *visits;
 } walker;
 
@@ -60,8 +64,13 @@ static walker walker_of(const sweep *s, int64_t index)
 {
     const cluster_tree *tree = &s->targets->tree;
     const int batch = (int)(s->wave.first + index);
-    return (walker){s, s->factor->matrix, tree_cell_points(tree, batch),
-                    s->forms + tree_slots(tree, batch).first, &s->itineraries[index]};
+    const hx_range slots = tree_slots(tree, batch);
+    return (walker){s,
+                    s->factor->matrix,
+                    tree_cell_points(tree, batch),
+                    s->forms + slots.first,
+                    block_cols(s->traces, (int)slots.first, (int)slots.count),
+                    &s->itineraries[index]};
 }
 
 /* The place of the first visit to this cell or a later one. */
@@ -161,6 +170,30 @@ static hx_status pass_terms(const walker *w, int cell, block y, struct loan_part
     return HX_OK;
 }
 
+void forms_tracers(point_set points, block tracers)
+{
+    block_zero(tracers);
+    for (int j = 0; j < points.count; j++) {
+        const uint64_t seed =
+            hx_hash(hx_hash((uint64_t)points.index[j]) + (uint64_t)points.component[j]);
+        for (int i = 0; i < tracers.rows; i++)
+            *(double *)block_rows(block_cols(tracers, j, 1), i, 1).data =
+                sqrt(3) * hx_noise(seed + (uint64_t)i);
+    }
+}
+
+static hx_status add_traces(const walker *w, point_set points, const interpolation *id, block y,
+                            hx_arena *scratch)
+{
+    const block all = block_new(scratch, y.type, w->traces.rows, points.count);
+    const block tracers = block_new(scratch, y.type, all.rows, y.cols);
+    HX_TRY(hx_arena_status(scratch));
+    forms_tracers(points, all);
+    block_take(tracers, OP_PLAIN, all, NULL, interpolation_redundant(id));
+    block_multiply(w->traces, 1, 1, OP_PLAIN, tracers, OP_ADJOINT, y);
+    return HX_OK;
+}
+
 static hx_status sweep_cell(const walker *w, visit *v, hx_arena *scratch)
 {
     const sweep *s = w->sweep;
@@ -172,9 +205,10 @@ static hx_status sweep_cell(const walker *w, visit *v, hx_arena *scratch)
         .id = {parts[ORDER].data, block_at(x.type, parts[INTERPOLATION].data, rank, rest)},
         .pivot = block_at(x.type, parts[PIVOT].data, rest, rest)};
     double complex *squares = NULL;
-    HX_TRY(
-        add_entries(w, v, point_set_at(parts[POINTS].data, x.cols, w->rows.payload_size), scratch));
+    const point_set points = point_set_at(parts[POINTS].data, x.cols, w->rows.payload_size);
+    HX_TRY(add_entries(w, v, points, scratch));
     HX_TRY(forward_squares(&e, x, &squares, scratch));
+    HX_TRY(add_traces(w, points, &e.id, block_cols(x, rank, rest), scratch));
     bool matters = false;
     for (int i = 0; i < x.rows; i++) {
         w->forms[i] += creal(squares[i]);
@@ -298,19 +332,22 @@ static hx_status sweep_all(sweep *s, target_set *t, hx_arena *scratch)
         HX_TRY(sweep_wave(s, scratch));
         left = own.first + own.count - s->wave.first - s->wave.count;
         HX_TRY(hx_allreduce(context, HX_INT64, HX_SUM, 1, &left));
-        matrix_progress(s->factor->matrix, "forms", t->sources->depth,
-                        (1 - (double)left / level_size(t->tree.depth)) * (t->sources->depth + 1));
+        matrix_report(s->factor->matrix, "forms", 1 - (double)left / level_size(t->tree.depth));
     }
     return HX_OK;
 }
 
-hx_status forms_compute(const factorization *f, target_set *t, double negligible, double *forms)
+hx_status forms_compute(const factorization *f, target_set *t, double negligible, double *forms,
+                        block traces)
 {
+    block_zero(traces);
     for (int i = 0; i < t->tree.points.count; i++)
         forms[i] = 0;
-    sweep s = {.factor = f, .targets = t, .negligible = negligible, .forms = forms};
+    sweep s = {
+        .factor = f, .targets = t, .negligible = negligible, .forms = forms, .traces = traces};
     hx_arena scratch = workers_arena(t->tree.team);
     const hx_status status = sweep_all(&s, t, &scratch);
+    t->zones = NULL;
     hx_arena_release(&scratch);
     return status;
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "hmatrix/tuning.h"
 
@@ -9,6 +11,7 @@ void matrix_set_kernel(kernel_matrix *m, const hx_kernel *kernel)
 {
     m->kernel = *kernel;
     m->whole = (block){0};
+    m->odd = (odd_points){0};
     hx_arena_release(&m->memory);
     m->type = scalar_type(kernel->is_complex, false);
     m->sides = kernel->symmetry == HX_GENERAL ? 2 : 1;
@@ -29,19 +32,21 @@ static hx_status name_bad_entry(block entries, point_set rows, point_set cols)
     return hx_fail(HX_ERROR_KERNEL, "the kernel gave an entry that is not finite");
 }
 
-/* One call of the kernel. `raw` is contiguous, and in the kernel's type; it may be `to`. */
-static hx_status evaluate_batch(const kernel_matrix *m, point_set rows, point_set cols, block raw,
-                                block to)
+hx_status matrix_call(const kernel_matrix *m, point_set rows, point_set cols, block raw)
 {
     const hx_points row_view = point_set_view(rows);
     const hx_points col_view = point_set_view(cols);
     const int code = m->kernel.entries(m->kernel.data, &row_view, &col_view, raw.data);
-    if (code != 0)
-        return hx_fail(
-            HX_ERROR_KERNEL,
-            "the kernel returned %d for the %d by %d block that starts with the entry for "
-            "points %" PRId64 " and %" PRId64,
-            code, rows.count, cols.count, rows.index[0], cols.index[0]);
+    if (code == 0)
+        return HX_OK;
+    return hx_fail(HX_ERROR_KERNEL,
+                   "the kernel returned %d for the %d by %d block that starts with the entry for "
+                   "points %" PRId64 " and %" PRId64,
+                   code, rows.count, cols.count, rows.index[0], cols.index[0]);
+}
+
+hx_status matrix_scale(block to, block raw, point_set rows, point_set cols)
+{
     return block_scale(to, raw, rows.scale, cols.scale) ? HX_OK : name_bad_entry(to, rows, cols);
 }
 
@@ -54,8 +59,10 @@ static hx_status evaluate_plain(const kernel_matrix *m, point_set rows, point_se
     HX_TRY(hx_arena_status(scratch));
     for (int first = 0; first < cols.count; first += step) {
         const block part = block_cols(to, first, (int)hx_min(step, cols.count - first));
-        HX_TRY(evaluate_batch(m, rows, point_set_slice(cols, first, part.cols),
-                              is_in_place ? part : block_cols(raw, 0, part.cols), part));
+        const point_set some = point_set_slice(cols, first, part.cols);
+        const block entries = is_in_place ? part : block_cols(raw, 0, part.cols);
+        HX_TRY(matrix_call(m, rows, some, entries));
+        HX_TRY(matrix_scale(part, entries, rows, some));
     }
     return HX_OK;
 }
@@ -96,17 +103,59 @@ static hx_status evaluate_whole(void *data, int64_t index, hx_arena *scratch)
 
 hx_status matrix_keep_whole(kernel_matrix *m)
 {
-    if (m->tree.depth > 0)
-        return HX_OK;
     hx_arena_release(&m->memory);
     m->memory = workers_arena(m->tree.team);
+    if (m->tree.depth > 0)
+        return HX_OK;
     return hx_agree(m->tree.context,
                     workers_run(m->tree.team, tree_owned(&m->tree, 0).count, evaluate_whole, m));
 }
 
-void matrix_progress(const kernel_matrix *m, const char *phase, int level, double fraction)
+static hx_status keep_odd(kernel_matrix *m, int64_t count, const int64_t *positions)
+{
+    int64_t *kept = hx_arena_take(&m->memory, count, sizeof *kept);
+    HX_TRY(hx_agree(m->tree.context, hx_arena_status(&m->memory)));
+    for (int64_t i = 0; i < count; i++)
+        kept[i] = positions[i];
+    odd_points odd = {.list = {count, .positions = kept}};
+    HX_TRY(tree_share(&m->tree, odd.list, (block){.type = m->type}, &odd.points, &(block){0},
+                      &m->memory));
+    m->odd = odd;
+    return HX_OK;
+}
+
+hx_status matrix_add_odd(kernel_matrix *m, const bool *marks)
+{
+    const cluster_tree *tree = &m->tree;
+    const int unknowns = tree->options.unknowns;
+    int64_t *mine = NULL;
+    hx_status status = hx_agree(tree->context, HX_NEW(mine, tree->points.count / unknowns));
+    int64_t count = 0;
+    for (int64_t i = 0, old = 0; status == HX_OK && i < tree->points.count / unknowns; i++) {
+        while (old < m->odd.list.count && m->odd.list.positions[old] < tree->first + i)
+            old++;
+        if (memchr(marks + i * unknowns, true, (size_t)unknowns) ||
+            (old < m->odd.list.count && m->odd.list.positions[old] == tree->first + i))
+            mine[count++] = tree->first + i;
+    }
+    void *all = NULL;
+    if (status == HX_OK)
+        status = hx_array_gather(tree->context, HX_INT64, count, mine, HX_ALL_RANKS, &count, &all);
+    if (status == HX_OK)
+        status = keep_odd(m, count, all);
+    m->memory.failed = false;
+    free(all);
+    free(mine);
+    return status;
+}
+
+void matrix_report(const kernel_matrix *m, const char *phase, double fraction)
 {
     if (m->progress)
-        m->progress(m->progress_data, phase,
-                    (m->tree.depth - level + fraction) / (m->tree.depth + 1));
+        m->progress(m->progress_data, phase, fraction);
+}
+
+void matrix_progress(const kernel_matrix *m, const char *phase, int level, double fraction)
+{
+    matrix_report(m, phase, (m->tree.depth - level + fraction) / (m->tree.depth + 1));
 }

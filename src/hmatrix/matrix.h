@@ -11,10 +11,17 @@
 #include "dense/block.h"
 #include "geometry/samples.h"
 
+/* Points with entries that no sample would find, which every cell is compressed against. */
+typedef struct {
+    position_list list;
+    point_set points;
+} odd_points;
+
 typedef struct {
     cluster_tree tree;
     neighbors neighbors;
     far_samples samples;
+    odd_points odd;
     hx_kernel kernel;
     const scalar *type; /* of the kernel's entries */
     int sides;
@@ -38,6 +45,12 @@ static inline bool matrix_is_definite(const kernel_matrix *m)
     return m->kernel.symmetry == HX_POSITIVE_DEFINITE;
 }
 
+/* One call of the kernel, with no scaling. The block is contiguous, and in the kernel's type. */
+hx_status matrix_call(const kernel_matrix *m, point_set rows, point_set cols, block raw);
+
+/* Equilibrates such a block into `to`, which may be it. Fails if an entry is not finite. */
+hx_status matrix_scale(block to, block raw, point_set rows, point_set cols);
+
 /* Fills `to`, in either precision, with M_side(rows, cols). Side 1 is the mirror for any matrix. */
 hx_status matrix_evaluate(const kernel_matrix *m, int side, point_set rows, point_set cols,
                           block to, hx_arena *scratch);
@@ -50,7 +63,11 @@ hx_status matrix_block(const kernel_matrix *m, int side, point_set rows, point_s
  * the factorization and every check share one evaluation. */
 hx_status matrix_keep_whole(kernel_matrix *m);
 
-/* Tells the user how far a phase has come, given that it is this far through a level. */
+/* Collective. Adds to the odd points those of this rank that are marked, by slot. */
+hx_status matrix_add_odd(kernel_matrix *m, const bool *marks);
+
+/* Tells the user how far a phase has come: in all, or through one level. */
+void matrix_report(const kernel_matrix *m, const char *phase, double fraction);
 void matrix_progress(const kernel_matrix *m, const char *phase, int level, double fraction);
 
 /* Collective. Sets the points' scales so that entries on and near the diagonal are about 1. */

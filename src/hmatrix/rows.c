@@ -10,9 +10,9 @@ static bool is_stored(const row_plan *p, int i)
 }
 
 /* Samples that stand for others keep some of their number back. */
-static void cut_samples(row_plan *p, int count, int fitted, bool is_thinned)
+static void cut_samples(row_plan *p, int count, int fitted, int testable)
 {
-    const int last = is_thinned ? (int)(LAST_SHARE * count) : 0;
+    const int last = (int)(LAST_SHARE * testable);
     p->cuts[ROWS_TESTED] = (int)hx_min(fitted, count - last);
     p->cuts[ROWS_RESERVE] = (int)fmin(fitted * (1 + TESTED_SHARE), count - last);
     p->cuts[ROWS_LAST] = count - last;
@@ -35,7 +35,7 @@ static void plan_samples(row_plan *p, double threshold, sample *items)
     const double few =
         p->matrix->samples.thoroughness * FITTED_SAMPLES * active_count(p->active, p->cell);
     const int fitted = threshold >= LOOSE_FIT ? (int)fmin(fmax(few, LEAST_FITTED), count) : count;
-    cut_samples(p, count, fitted, all.is_thinned);
+    cut_samples(p, count, fitted, all.is_thinned ? count : 0);
 }
 
 /* The rows of distant cells are thinned to a number that suits the cell, but the less the nearer.
@@ -74,10 +74,10 @@ hx_status rows_plan(row_plan *p, const kernel_matrix *m, const active_level *act
     return HX_OK;
 }
 
-row_plan rows_given(int cell, point_set rows, bool is_thinned)
+row_plan rows_given(int cell, point_set rows, int testable)
 {
     row_plan p = {.cell = cell, .given = rows, .room = rows.count};
-    cut_samples(&p, rows.count, rows.count, is_thinned);
+    cut_samples(&p, rows.count, rows.count, testable);
     return p;
 }
 

@@ -28,8 +28,8 @@ typedef struct {
 hx_status rows_plan(row_plan *p, const kernel_matrix *m, const active_level *active, int cell,
                     cell_list seen, void *const *stored, double threshold, hx_arena *scratch);
 
-/* A plan of these rows alone. If they stand for others too, the last ones are tested. */
-row_plan rows_given(int cell, point_set rows, bool is_thinned);
+/* A plan of these rows alone. Some of the last `testable` ones are tested. */
+row_plan rows_given(int cell, point_set rows, int testable);
 
 hx_status rows_gather(const row_plan *p, row_role role, point_set *rows, hx_arena *scratch);
 

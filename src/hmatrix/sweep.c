@@ -176,27 +176,49 @@ static hx_status forward(void *data, int64_t index, hx_arena *scratch)
     return HX_OK;
 }
 
-static hx_status backward(void *data, int64_t index, hx_arena *scratch)
+/* x(R) += sign V* x(K) */
+static hx_status take_terms(const pass *p, const site *s, double sign, hx_arena *scratch)
 {
-    const pass *p = data;
-    const site s = site_of(p, index);
-    const block v = s.e->multipliers[other_side(p->matrix, p->side)];
-    const cell_list near = p->matrix->neighbors.near.lists[s.cell];
-    const block kept = block_new(scratch, v.type, s.x.rows, v.rows);
+    const block v = s->e->multipliers[other_side(p->matrix, p->side)];
+    const cell_list near = p->matrix->neighbors.near.lists[s->cell];
+    const block kept = block_new(scratch, v.type, s->x.rows, v.rows);
     HX_TRY(hx_arena_status(scratch));
     for (int i = 0, first = 0; v.cols > 0 && i < near.count; i++) {
-        const int count = count_at(p->sweeper->factor, s.cell, near.cells[i]);
+        const int count = count_at(p->sweeper->factor, s->cell, near.cells[i]);
         block_copy(block_cols(kept, first, count),
                    vectors(p->sweeper, &p->level->x, near.cells[i]));
         first += count;
     }
+    block_multiply(s->redundant, 1, sign, OP_PLAIN, kept, OP_PLAIN, v);
+    return HX_OK;
+}
+
+static hx_status backward(void *data, int64_t index, hx_arena *scratch)
+{
+    const pass *p = data;
+    const site s = site_of(p, index);
     if (!matrix_is_definite(p->matrix))
         block_lu_divide(s.redundant, p->side ? OP_PLAIN : OP_TRANSPOSE, s.e->pivot, s.e->exchanges);
-    block_multiply(s.redundant, 1, -1, OP_PLAIN, kept, OP_PLAIN, v);
+    HX_TRY(take_terms(p, &s, -1, scratch));
     if (matrix_is_definite(p->matrix))
         block_divide(s.redundant, OP_PLAIN, TRIANGLE_LOWER, s.e->pivot);
     block_multiply(s.skeleton, 1, -1, OP_PLAIN, s.redundant, p->matrix->mirror, s.e->id.t);
     return interpolation_unsort(&s.e->id, s.x, scratch);
+}
+
+static hx_status undo_backward(void *data, int64_t index, hx_arena *scratch)
+{
+    const pass *p = data;
+    const site s = site_of(p, index);
+    HX_TRY(interpolation_sort(&s.e->id, s.x, scratch));
+    block_multiply(s.skeleton, 1, 1, OP_PLAIN, s.redundant, p->matrix->mirror, s.e->id.t);
+    if (matrix_is_definite(p->matrix))
+        block_multiply_triangle(s.redundant, OP_PLAIN, TRIANGLE_LOWER, s.e->pivot);
+    HX_TRY(take_terms(p, &s, 1, scratch));
+    if (!matrix_is_definite(p->matrix))
+        block_lu_multiply(s.redundant, p->side ? OP_PLAIN : OP_TRANSPOSE, s.e->pivot,
+                          s.e->exchanges);
+    return HX_OK;
 }
 
 /* G undoes the forward steps, last first: x(K) += V y, and then x(R) = L y + T^H x(S). */
@@ -210,10 +232,10 @@ static hx_status undo_terms(void *data, int64_t index, hx_arena *scratch)
 
 static hx_status undo_forward(void *data, int64_t index, hx_arena *scratch)
 {
-    const site s = site_of(data, index);
-    block y;
-    HX_TRY(block_clone(s.redundant, &y, scratch));
-    block_multiply(s.redundant, 0, 1, OP_PLAIN, y, OP_ADJOINT, s.e->pivot);
+    const pass *p = data;
+    const site s = site_of(p, index);
+    if (matrix_is_definite(p->matrix))
+        block_multiply_triangle(s.redundant, OP_ADJOINT, TRIANGLE_LOWER, s.e->pivot);
     block_multiply(s.redundant, 1, 1, OP_PLAIN, s.skeleton, OP_PLAIN, s.e->id.t);
     return interpolation_unsort(&s.e->id, s.x, scratch);
 }
@@ -241,13 +263,29 @@ static hx_status forward_color(pass *p)
     return run_and_reduce(p, forward);
 }
 
-static hx_status backward_color(pass *p)
+/* For steps that read their neighbors' values, from one color to the other. */
+static hx_status run_and_broadcast(pass *p, task function, int first, int last)
 {
     const sweep_level *l = p->level;
-    if (l->cells.color == p->matrix->neighbors.color_count[l - p->sweeper->levels] - 1)
+    if (l->cells.color == first)
         HX_TRY(level_buffer_broadcast(&l->x, NULL));
-    run(p, backward);
-    return l->cells.color > 0 ? level_buffer_broadcast(&l->x, l->cells.subset) : HX_OK;
+    run(p, function);
+    return l->cells.color != last ? level_buffer_broadcast(&l->x, l->cells.subset) : HX_OK;
+}
+
+static int last_color(const pass *p)
+{
+    return p->matrix->neighbors.color_count[p->level - p->sweeper->levels] - 1;
+}
+
+static hx_status backward_color(pass *p)
+{
+    return run_and_broadcast(p, backward, last_color(p), 0);
+}
+
+static hx_status undo_backward_color(pass *p)
+{
+    return run_and_broadcast(p, undo_backward, 0, last_color(p));
 }
 
 static hx_status sort_color(pass *p)
@@ -320,4 +358,14 @@ hx_status sweep_solve(sweeper *s, const factorization *f, int side, block b, blo
 hx_status sweep_root(sweeper *s, const factorization *f, block z, block y)
 {
     return sweep(s, f, 0, sort_color, undo_color, z, y);
+}
+
+hx_status sweep_multiply(sweeper *s, const factorization *f, int side, block x, block y)
+{
+    return sweep(s, f, side, undo_backward_color, undo_color, x, y);
+}
+
+hx_status sweep_back(sweeper *s, const factorization *f, block z, block x)
+{
+    return sweep(s, f, 0, sort_color, backward_color, z, x);
 }

@@ -33,4 +33,10 @@ hx_status sweep_solve(sweeper *s, const factorization *f, int side, block b, blo
 /* Collective. y = G z, where M = G G^H is positive definite. The two may be one block. */
 hx_status sweep_root(sweeper *s, const factorization *f, block z, block y);
 
+/* Collective. x = G^-H z, likewise. */
+hx_status sweep_back(sweeper *s, const factorization *f, block z, block x);
+
+/* Collective. y = M_side x, for the matrix that the factors stand for. The two may be one block. */
+hx_status sweep_multiply(sweeper *s, const factorization *f, int side, block x, block y);
+
 #endif

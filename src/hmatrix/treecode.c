@@ -13,6 +13,11 @@ enum { LEAST_PROBED = 16 };          /* unknowns that even the smallest cell is 
 enum { BOOST = 4, MOST_BOOST = 16 }; /* of a cell's probes, while they prove too few */
 enum { POINTS, VALUES };
 
+/* In allowances. A fit that misses its test by less gains enough from taking in the tested probes,
+ * and more of them cost a growing kernel, such as a thin-plate spline, as much as the direct sum.
+ */
+enum { BEARABLE_ERROR = 16 };
+
 typedef struct {
     kernel_matrix *matrix;
     const target_set *targets;
@@ -112,8 +117,8 @@ static hx_status compress(void *data, int64_t index, hx_arena *scratch)
                           .accuracy = {c->accuracy.threshold, c->columns.type}};
         probe_set probes;
         HX_TRY(probes_pick(&c->probes, index, boost, &probes, scratch));
-        HX_TRY(compress_against(&one, cell, probes.points, probes.is_thinned, &id, scratch));
-        if (one.excess == 0 || boost >= MOST_BOOST)
+        HX_TRY(compress_against(&one, cell, probes.points, probes.testable, &id, scratch));
+        if (one.excess <= (int64_t)BEARABLE_ERROR * BEARABLE_ERROR || boost >= MOST_BOOST)
             break;
         hx_arena_rewind(scratch, 0);
     }

@@ -2,10 +2,11 @@
 
 #include <math.h>
 
-#include "hmatrix/exact.h"
+#include "solver/mend.h"
 #include "solver/room.h"
 #include "solver/tuning.h"
 #include "solver/twins.h"
+#include "solver/witness.h"
 
 enum { MOST_SAMPLE_DOUBLINGS = 4, MOST_DIGITS = 16, LEAST_SAMPLES = 32 };
 
@@ -87,47 +88,26 @@ static void report_factor(hx_solver *s)
     }
 }
 
-hx_status build_factor(hx_solver *s, double threshold, bool allow_single)
+static hx_status create_operator(hx_solver *s, accuracy wanted)
 {
-    HX_TRY(refuse_twins(s));
-    if (matrix_is_definite(&s->matrix))
-        threshold = fmin(threshold, DEFINITE_THRESHOLD * s->sizes.least);
-    accuracy wanted = choose_for_factor(s, threshold, allow_single);
-    for (int breakdowns = 0;; breakdowns++) {
-        solver_drop_factor(s);
-        HX_TRY(provide_samples(s));
-        solver_phase(s, HX_PHASE_FACTOR);
-        s->report.factorizations++;
-        const hx_status status = factorization_create(&s->factor, &s->matrix, wanted);
-        solver_phase(s, HX_PHASE_SOLVE);
-        if (status == HX_OK) {
-            report_factor(s);
-            return HX_OK;
-        }
-        if (status == HX_ERROR_MEMORY)
-            room_estimate_factor(s);
-        solver_drop_factor(s);
-        if ((status != HX_ERROR_INDEFINITE && status != HX_ERROR_SINGULAR) ||
-            !has_next_threshold(s, wanted.threshold, DENSE_RESORT))
-            return status;
-        if (breakdowns > 0)
-            double_samples(s);
-        wanted = choose_accuracy(s, next_threshold(s, wanted.threshold, TIGHTENING, breakdowns + 1),
-                                 false);
-    }
+    HX_TRY(provide_samples(s));
+    solver_phase(s, HX_PHASE_OPERATOR);
+    witness_forget_part(s, PART_OPERATOR);
+    const hx_status status =
+        operator_create(&s->operator, & s->matrix, wanted, room_for_operator(s));
+    solver_phase(s, HX_PHASE_SOLVE);
+    return status;
 }
 
-static hx_status replace_operator(hx_solver *s, accuracy wanted)
+static hx_status replace_operator(hx_solver *s, accuracy wanted, double most_odd_share)
 {
     solver_drop_operator(s);
-    if (wanted.threshold > 0 && solver_tree(s)->depth > 0) {
-        HX_TRY(provide_samples(s));
-        solver_phase(s, HX_PHASE_OPERATOR);
-        const hx_status status =
-            operator_create(&s->operator, & s->matrix, wanted, room_for_operator(s));
-        solver_phase(s, HX_PHASE_SOLVE);
-        if (status != HX_OK)
-            operator_destroy(&s->operator);
+    for (bool is_due = wanted.threshold > 0 && solver_tree(s)->depth > 0; is_due;) {
+        hx_status status = create_operator(s, wanted);
+        if (status == HX_OK)
+            status = mend(s, PART_OPERATOR, most_odd_share, &is_due);
+        if (status != HX_OK || is_due)
+            solver_drop_operator(s);
         HX_TRY(status);
     }
     s->has_operator = true;
@@ -135,12 +115,73 @@ static hx_status replace_operator(hx_solver *s, accuracy wanted)
     return HX_OK;
 }
 
+static hx_status create_factor(hx_solver *s, accuracy wanted)
+{
+    HX_TRY(provide_samples(s));
+    solver_phase(s, HX_PHASE_FACTOR);
+    witness_forget_part(s, PART_FACTOR);
+    s->report.factorizations++;
+    const hx_status status = factorization_create(&s->factor, &s->matrix, wanted);
+    solver_phase(s, HX_PHASE_SOLVE);
+    if (status == HX_ERROR_MEMORY)
+        room_estimate_factor(s);
+    return status;
+}
+
+/* An operator shows the flaws of a factorization that broke down, and is quicker to build again. */
+static hx_status mend_by_operator(hx_solver *s, double threshold, double most_odd_share)
+{
+    if (s->matrix.kernel.smooth || threshold == 0)
+        return HX_OK;
+    const hx_status status =
+        replace_operator(s, choose_accuracy(s, threshold, true), most_odd_share);
+    solver_drop_operator(s);
+    return status;
+}
+
+static hx_status replace_factor(hx_solver *s, double threshold, bool allow_single,
+                                double most_odd_share)
+{
+    HX_TRY(refuse_twins(s));
+    if (matrix_is_definite(&s->matrix))
+        threshold = fmin(threshold, DEFINITE_THRESHOLD * s->sizes.least);
+    accuracy wanted = choose_for_factor(s, threshold, allow_single);
+    for (int breakdowns = 0;;) {
+        const int64_t odd = s->matrix.odd.list.count;
+        bool has_flaws = false;
+        solver_drop_factor(s);
+        hx_status status = create_factor(s, wanted);
+        if (status == HX_OK && wanted.threshold > 0)
+            status = mend(s, PART_FACTOR, most_odd_share, &has_flaws);
+        if (status == HX_OK && !has_flaws) {
+            report_factor(s);
+            return HX_OK;
+        }
+        solver_drop_factor(s);
+        if (!has_flaws && ((status != HX_ERROR_INDEFINITE && status != HX_ERROR_SINGULAR) ||
+                           !has_next_threshold(s, wanted.threshold, DENSE_RESORT)))
+            return status;
+        HX_TRY(mend_by_operator(s, wanted.threshold, has_flaws ? most_odd_share : 1));
+        if (s->matrix.odd.list.count > odd)
+            continue;
+        if (breakdowns++ > 0)
+            double_samples(s);
+        wanted =
+            choose_accuracy(s, next_threshold(s, wanted.threshold, TIGHTENING, breakdowns), false);
+    }
+}
+
+hx_status build_factor(hx_solver *s, double threshold, bool allow_single)
+{
+    return replace_factor(s, threshold, allow_single, MOST_ODD_SHARE);
+}
+
 hx_status build_operator(hx_solver *s, double threshold)
 {
     const accuracy wanted = choose_accuracy(s, threshold, true);
     if (s->has_operator && s->operator.accuracy.threshold <= OPERATOR_SLACK * wanted.threshold)
         return HX_OK;
-    return replace_operator(s, wanted);
+    return replace_operator(s, wanted, MOST_ODD_SHARE);
 }
 
 static double threshold_of(const hx_solver *s, solver_part part)
@@ -150,7 +191,8 @@ static double threshold_of(const hx_solver *s, solver_part part)
 
 bool can_tighten(const hx_solver *s, solver_part part, bool is_promising)
 {
-    const int64_t size = part == PART_FACTOR ? DENSE_RESORT : EXACT_RESORT;
+    const int64_t exact_size = s->matrix.kernel.smooth ? EXACT_RESORT : INT64_MAX;
+    const int64_t size = part == PART_FACTOR ? DENSE_RESORT : exact_size;
     return has_next_threshold(s, threshold_of(s, part), is_promising ? size : CHEAP_RESORT);
 }
 
@@ -163,18 +205,12 @@ hx_status tighten(hx_solver *s, solver_part part, shortcoming what)
         double_samples(s);
     const double threshold = next_threshold(s, present, what.excess, what.earlier);
     if (part == PART_OPERATOR)
-        return replace_operator(s, choose_accuracy(s, threshold, false));
+        return replace_operator(s, choose_accuracy(s, s->is_unmended ? 0 : threshold, false),
+                                MOST_ODD_SHARE);
     if (blames_samples) /* the operator shares them, and may be why an iteration was slow */
         solver_drop_operator(s);
     const bool was_tight = s->is_tight;
-    HX_TRY(build_factor(s, threshold, false));
+    HX_TRY(replace_factor(s, threshold, false, 1));
     s->is_tight = was_tight;
     return HX_OK;
-}
-
-hx_status apply_operator(hx_solver *s, int side, block x, block y)
-{
-    if (operator_is_exact(s))
-        return exact_multiply(&s->matrix, solver_tree(s), side, solver_tree(s)->size, NULL, x, y);
-    return operator_apply(&s->operator, side, x, y);
 }

@@ -8,8 +8,6 @@
 
 #include "solver/state.h"
 
-typedef enum { PART_FACTOR, PART_OPERATOR, PART_COUNT } solver_part;
-
 /* All that return a status are collective. */
 
 /* Factors at the threshold, in the cheapest precision that can meet it, and tightens by itself
@@ -43,8 +41,5 @@ static inline bool operator_is_exact(const hx_solver *s)
 {
     return !s->operator.matrix;
 }
-
-/* y = M_side x, by the operator. They are different blocks. */
-hx_status apply_operator(hx_solver *s, int side, block x, block y);
 
 #endif

@@ -1,6 +1,6 @@
 /* Conjugate gradients, in the flexible form that tolerates a rounded preconditioner. */
-#include "solver/build.h"
 #include "solver/krylov.h"
+#include "solver/witness.h"
 
 /* sign a / b for each vector, or 0 for one that has nothing left to do */
 static void divide(int count, double sign, const double complex *a, const double complex *b,
@@ -31,7 +31,7 @@ hx_status cg_iterate(iteration *it)
             block_row_axpy(next, factors, direction);
         }
         block_copy(direction, next);
-        HX_TRY(apply_operator(b->solver, b->side, direction, image));
+        HX_TRY(apply_part(b->solver, PART_OPERATOR, b->side, direction, image));
         HX_TRY(vectors_dot(b, direction, image, NULL, energies));
         HX_TRY(vectors_dot(b, direction, r, NULL, dots));
         divide(r.rows, 1, dots, energies, factors);

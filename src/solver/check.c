@@ -1,11 +1,10 @@
 #include "solver/check.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "hmatrix/exact.h"
-#include "solver/drawing.h"
 #include "solver/survey.h"
+#include "solver/witness.h"
 
 /* Any factors serve that change how each product rounds. */
 static const double ODD_FACTORS[] = {0.7853981633974483, 0.5772156649015329, 0.9159655941772190,
@@ -14,7 +13,8 @@ static const double ODD_FACTORS[] = {0.7853981633974483, 0.5772156649015329, 0.9
 /* One check in progress. */
 typedef struct {
     const batch *batch;
-    drawing rows;
+    position_list rows;
+    double *chances;           /* of this rank's points; NULL if all are taken */
     double norms[BATCH_WIDTH]; /* of the image */
     bool is_doubtful;          /* it passed or failed on too little evidence */
 } inspection;
@@ -29,19 +29,18 @@ typedef struct {
 static hx_status sum_squares(const inspection *c, block error, double sums[BATCH_WIDTH][2])
 {
     const batch *b = c->batch;
-    const drawing *d = &c->rows;
     const cluster_tree *tree = batch_rows(b);
     const int unknowns = tree->options.unknowns;
-    const int64_t most = hx_min(d->count, tree->points.count / unknowns);
+    const int64_t most = hx_min(c->rows.count, tree->points.count / unknowns);
     double(*terms)[2] = hx_arena_take(b->scratch, most * error.rows, sizeof *terms);
     HX_TRY(hx_agree(tree->context, hx_arena_status(b->scratch)));
     int64_t count = 0;
-    for (int64_t p = 0; p < d->count; p++) {
-        const int slot = tree_slot(tree, d->positions ? d->positions[p] : p);
+    for (int64_t p = 0; p < c->rows.count; p++) {
+        const int slot = tree_slot(tree, position_at(c->rows, p));
         if (slot < 0)
             continue;
         const block part = block_cols(error, slot, unknowns);
-        const double chance = d->chances ? d->chances[slot / unknowns] : 1;
+        const double chance = c->chances ? fmin(c->chances[slot / unknowns], 1) : 1;
         double complex squares[BATCH_WIDTH];
         block_row_dots(part, part, b->weights ? b->weights + slot : NULL, squares);
         for (int i = 0; i < error.rows; i++) {
@@ -77,8 +76,7 @@ static hx_status multiply_rows(const inspection *c, block source, block *product
     const batch *b = c->batch;
     HX_TRY(vectors_new(b, product));
     block_zero(*product);
-    return exact_multiply(&b->solver->matrix, batch_rows(b), b->side, c->rows.count,
-                          c->rows.positions, source, *product);
+    return exact_rows(&b->solver->matrix, batch_rows(b), b->side, c->rows, source, *product);
 }
 
 /* How far `product` moves when it is worked out again from a multiple of the source. The check
@@ -121,7 +119,6 @@ static hx_status inspect(inspection *c, block image, block source, verdict *v)
     double ratio = 0;
     relative_norm residual;
     relative_norm rounding = {0};
-    HX_TRY(vectors_norm(b, image, b->weights, c->norms));
     HX_TRY(measure_ratio(b, image, source, &ratio));
     HX_TRY(multiply_rows(c, source, &error));
     HX_TRY(watch_rounding(c, source, error,
@@ -130,16 +127,16 @@ static hx_status inspect(inspection *c, block image, block source, verdict *v)
     vectors_add(error, -1, image);
     HX_TRY(measure(c, error, &residual));
     const double bound = hypot(residual.bound, ROUNDING_MARGIN * rounding.bound);
-    const double limit = tolerance * (c->rows.chances ? CHECK_MARGIN : 1);
+    const double limit = tolerance * (c->chances ? CHECK_MARGIN : 1);
     *v = (verdict){residual.estimate, rounding.estimate, bound / limit, ratio};
-    c->is_doubtful = v->miss <= 1 ? residual.stretched > limit
-                                  : c->rows.chances && hypot(residual.estimate,
-                                                             ROUNDING_MARGIN * rounding.estimate) <
-                                                           SECOND_LOOK * limit;
+    c->is_doubtful =
+        v->miss <= 1 ? residual.stretched > limit
+                     : c->chances && hypot(residual.estimate, ROUNDING_MARGIN * rounding.estimate) <
+                                         SECOND_LOOK * limit;
     return HX_OK;
 }
 
-static bool takes_all_rows(const batch *b)
+bool takes_all_rows(const batch *b)
 {
     const hx_solver *s = b->solver;
     if (s->options.check == HX_CHECK_AUTO)
@@ -147,18 +144,20 @@ static bool takes_all_rows(const batch *b)
     return s->options.check == HX_CHECK_ALL;
 }
 
-static hx_status draw_and_inspect(inspection *c, block image, block source, verdict *v)
+static hx_status draw_and_inspect(inspection *c, const double *usual, block image, block source,
+                                  verdict *v)
 {
     const batch *b = c->batch;
+    const cluster_tree *tree = batch_rows(b);
     const int64_t mark = b->scratch->bytes;
-    c->rows = (drawing){.count = batch_rows(b)->size};
-    if (!takes_all_rows(b))
-        HX_TRY(drawing_create(b, b->targets ? image : source,
-                              ldexp(CHECKED_POINTS, b->solver->check_doublings), &c->rows));
-    const hx_status status = inspect(c, image, source, v);
-    free(c->rows.positions);
+    c->rows = (position_list){.count = tree->size};
+    for (int i = 0; usual && i < tree->points.count / tree->options.unknowns; i++)
+        c->chances[i] = usual[i] * (1 << b->solver->check_doublings);
+    if (usual)
+        HX_TRY(drawing_list(tree, c->chances, &c->rows, b->scratch));
+    HX_TRY(inspect(c, image, source, v));
     hx_arena_rewind(b->scratch, mark);
-    return status;
+    return HX_OK;
 }
 
 void check_warily(hx_solver *s)
@@ -166,17 +165,68 @@ void check_warily(hx_solver *s)
     s->check_doublings = MOST_CHECK_DOUBLINGS;
 }
 
-hx_status check_product(const batch *b, block image, block source, verdict *v)
+static hx_status examine(inspection *c, error_forecast forecast, block image, block source,
+                         verdict *v)
 {
+    const batch *b = c->batch;
     hx_solver *s = b->solver;
-    inspection c = {.batch = b};
-    solver_phase(s, HX_PHASE_CHECK);
-    HX_TRY(draw_and_inspect(&c, image, source, v));
-    while (c.is_doubtful && s->check_doublings < MOST_CHECK_DOUBLINGS) {
+    double *usual = NULL;
+    if (!takes_all_rows(b)) {
+        c->chances = hx_arena_take(b->scratch, image.cols, sizeof *c->chances);
+        HX_TRY(drawing_chances(b, forecast, &usual));
+    }
+    HX_TRY(draw_and_inspect(c, usual, image, source, v));
+    while (c->is_doubtful && s->check_doublings < MOST_CHECK_DOUBLINGS) {
         s->check_doublings = (int)hx_min(s->check_doublings + WARY_DOUBLINGS, MOST_CHECK_DOUBLINGS);
-        HX_TRY(draw_and_inspect(&c, image, source, v));
+        HX_TRY(draw_and_inspect(c, usual, image, source, v));
     }
     s->check_doublings += v->miss > 1 && s->check_doublings < WARY_DOUBLINGS;
     solver_phase(s, HX_PHASE_SOLVE);
     return HX_OK;
+}
+
+static hx_status foresee(const inspection *c, solver_part part, block source,
+                         error_forecast *forecast)
+{
+    const batch *b = c->batch;
+    double units[BATCH_WIDTH];
+    for (int i = 0; i < source.rows; i++)
+        units[i] = b->solver->options.tolerance * c->norms[i];
+    column_sample sample;
+    HX_TRY(witness_errors(b->solver, part, b->side, &forecast->standing));
+    HX_TRY(witness_draw(b, source, units, HEAVY_SHARE, &sample));
+    if (sample.list.count == 0)
+        return HX_OK;
+    const block image = block_new(b->scratch, source.type, 1, source.cols);
+    double *errors = NULL;
+    HX_TRY(hx_agree(b->solver->context, hx_arena_status(b->scratch)));
+    HX_TRY(apply_part(b->solver, part, b->side, sample.z, image));
+    HX_TRY(witness_compare(b, &sample, image, &errors));
+    forecast->own = errors;
+    forecast->vectors = source.rows;
+    return HX_OK;
+}
+
+hx_status check_product(const batch *b, solver_part part, block image, block source, verdict *v)
+{
+    hx_solver *s = b->solver;
+    const int64_t mark = b->scratch->bytes;
+    inspection c = {.batch = b};
+    error_forecast forecast = {0};
+    solver_phase(s, HX_PHASE_CHECK);
+    HX_TRY(vectors_norm(b, image, b->weights, c.norms));
+    if (!takes_all_rows(b) && solver_tree(s)->depth > 0 &&
+        (part == PART_FACTOR || s->operator.matrix))
+        HX_TRY(foresee(&c, part, source, &forecast));
+    HX_TRY(examine(&c, forecast, image, source, v));
+    hx_arena_rewind(b->scratch, mark);
+    return HX_OK;
+}
+
+hx_status check_evaluation(const batch *b, error_forecast forecast, verdict *v)
+{
+    inspection c = {.batch = b};
+    solver_phase(b->solver, HX_PHASE_CHECK);
+    HX_TRY(vectors_norm(b, b->out, b->weights, c.norms));
+    return examine(&c, forecast, b->out, b->in, v);
 }

@@ -1,18 +1,30 @@
-/* The rows that a check looks at. Their chances are unequal, so that those which tend to hold the
- * error are seen, and known, so that dividing by them leaves an estimate unbiased. */
+/* The rows that a check looks at. Their chances are unequal, so that those which hold the error are
+ * seen, and known, so that dividing by them leaves an estimate unbiased. */
 #ifndef HIERAX_SOLVER_DRAWING_H
 #define HIERAX_SOLVER_DRAWING_H
 
+#include "base/hash.h"
 #include "solver/vectors.h"
 
+/* Each row's squared error on a witness. Either may be NULL. */
 typedef struct {
-    int64_t count;      /* of points, on all ranks */
-    int64_t *positions; /* for free(); NULL for all points */
-    double *chances;    /* of each of this rank's points, drawn or not; in the batch's scratch */
-} drawing;
+    const double *standing;
+    const double *own; /* on the source's own, in tolerances, summed over this many vectors: */
+    int vectors;
+} error_forecast;
 
-/* Collective. Draws about `wanted` of the batch's points, which include any that a lower number
- * would give. `guide` has the shape of b->out, and is large near where errors arise. */
-hx_status drawing_create(const batch *b, block guide, double wanted, drawing *d);
+/* Collective. The chance of each of this rank's points, in a check of the usual size. They are in
+ * the batch's scratch, and may exceed 1. */
+hx_status drawing_chances(const batch *b, error_forecast forecast, double **chances);
+
+/* Each point has a lot of its own, so that a higher chance keeps those that a lower one drew. */
+static inline bool is_drawn(int64_t position, double chance)
+{
+    return hx_noise(~(uint64_t)position) + 1 < 2 * chance;
+}
+
+/* Collective. All ranks' drawn points, in the arena. */
+hx_status drawing_list(const cluster_tree *tree, const double *chances, position_list *list,
+                       hx_arena *arena);
 
 #endif

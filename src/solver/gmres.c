@@ -1,8 +1,8 @@
 /* Flexible GMRES, preconditioned on the right, which minimizes the residual in the user's norm. */
 #include <math.h>
 
-#include "solver/build.h"
 #include "solver/krylov.h"
+#include "solver/witness.h"
 
 /* One vector's least-squares problem, kept triangular by Givens rotations. */
 typedef struct {
@@ -79,7 +79,7 @@ hx_status gmres_iterate(iteration *it)
         HX_TRY(vectors_new(b, &directions[k]));
         HX_TRY(vectors_new(b, &basis[k + 1]));
         HX_TRY(krylov_precondition(b, basis[k], directions[k]));
-        HX_TRY(apply_operator(b->solver, b->side, directions[k], basis[k + 1]));
+        HX_TRY(apply_part(b->solver, PART_OPERATOR, b->side, directions[k], basis[k + 1]));
         HX_TRY(orthogonalize(b, basis, k, problems));
         HX_TRY(normalize(b, basis[k + 1], norms));
         for (int i = 0; i < width; i++)

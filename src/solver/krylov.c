@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "solver/build.h"
+#include "solver/witness.h"
 
 enum { TRIAL_STEPS = 6 }; /* before the rate of convergence is trusted */
 
@@ -27,7 +27,7 @@ hx_status krylov_precondition(const batch *b, block r, block z)
     return sweep_solve(&b->solver->sweeper, &b->solver->factor, b->side, r, z);
 }
 
-hx_status krylov_improve(const batch *b, double tolerance, bool *has_converged)
+hx_status krylov_improve(const batch *b, double tolerance, double *shortfall)
 {
     hx_solver *s = b->solver;
     const int64_t mark = b->scratch->bytes;
@@ -38,12 +38,12 @@ hx_status krylov_improve(const batch *b, double tolerance, bool *has_converged)
     HX_TRY(vectors_norm(b, b->in, b->weights, it.targets));
     for (int i = 0; i < b->in.rows; i++)
         it.targets[i] *= tolerance;
-    HX_TRY(apply_operator(s, b->side, b->out, product));
+    HX_TRY(apply_part(s, PART_OPERATOR, b->side, b->out, product));
     block_copy(it.residual, b->in);
     vectors_add(it.residual, -1, product);
     HX_TRY(matrix_is_definite(&s->matrix) ? cg_iterate(&it) : gmres_iterate(&it));
     hx_arena_rewind(b->scratch, mark);
     s->report.iterations += it.steps;
-    *has_converged = it.shortfall == 0;
+    *shortfall = it.shortfall;
     return HX_OK;
 }

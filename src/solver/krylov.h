@@ -13,8 +13,8 @@ typedef struct {
 } iteration;
 
 /* Collective. Improves b->out until its residual on the operator is within `tolerance`, or until
- * convergence is plainly slow. */
-hx_status krylov_improve(const batch *b, double tolerance, bool *has_converged);
+ * convergence is plainly slow. The shortfall is then as above. */
+hx_status krylov_improve(const batch *b, double tolerance, double *shortfall);
 
 /* For the two methods. Notes the residuals' norms after a step, and says whether to go on. */
 bool krylov_continues(iteration *it, const double *norms);

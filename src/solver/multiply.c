@@ -1,11 +1,12 @@
 /* Products, to a tolerance that is checked as a solution's is. */
 #include "solver/pursuit.h"
 #include "solver/survey.h"
+#include "solver/witness.h"
 
 static hx_status apply(const batch *b, attempt *a)
 {
-    a->suspect = PART_OPERATOR;
-    return apply_operator(b->solver, b->side, b->in, b->out);
+    a->used = a->suspect = PART_OPERATOR;
+    return apply_part(b->solver, PART_OPERATOR, b->side, b->in, b->out);
 }
 
 static hx_status multiply_batch(batch *b)

@@ -1,28 +1,8 @@
 /* Results at other points than the solver's own: products, and quadratic forms. */
-#include <math.h>
-
-#include "hmatrix/exact.h"
-#include "hmatrix/forms.h"
-#include "hmatrix/treecode.h"
-#include "solver/check.h"
+#include "solver/evaluate.h"
 #include "solver/proven.h"
-#include "solver/pursuit.h"
 #include "solver/survey.h"
-
-enum {
-    FEW_TARGETS = 1500, /* up to this many unknowns, exact rows cost less than compression */
-    MOST_TRIES = 4
-};
-
-/* The first try's threshold, as a fraction of tolerance times |y| / |x|, and its probes. */
-static const double TREECODE_THRESHOLD = 0.06;
-static const double FIRST_OVERSAMPLING = 4;
-
-/* Below this |y| / |x|, the squares that compression and the check rest on may underflow. */
-static const double LEAST_RATIO = 1e-120;
-
-/* Of the tolerance: the norm of a cell's y below which it passes nothing on. Such losses add up. */
-static const double NEGLIGIBLE_SHARE = 0.25;
+#include "solver/variances.h"
 
 /* What a call does once it has its targets. */
 typedef hx_status target_work(hx_solver *s, target_set *t, void *data);
@@ -70,43 +50,6 @@ static hx_status with_targets(hx_solver *s, const hx_cloud *cloud, target_work *
 
 /* Products */
 
-static hx_status evaluate_exactly(const batch *b)
-{
-    const cluster_tree *rows = batch_rows(b);
-    return exact_multiply(&b->solver->matrix, rows, 0, rows->size, NULL, b->in, b->out);
-}
-
-static hx_status evaluate_batch(batch *b)
-{
-    hx_solver *s = b->solver;
-    if (tree_unknowns(batch_rows(b)) <= FEW_TARGETS)
-        return evaluate_exactly(b);
-    double ratio = 0;
-    HX_TRY(survey_product_ratio(b, &ratio));
-    const double share = TREECODE_THRESHOLD * s->options.tolerance;
-    treecode_accuracy wanted = {share * fmax(ratio, LEAST_RATIO), FIRST_OVERSAMPLING};
-    verdict v = {0};
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-        solver_phase(s, HX_PHASE_OPERATOR);
-        HX_TRY(treecode_multiply(&s->matrix, b->targets, wanted, b->in, b->out));
-        HX_TRY(measure_ratio(b, b->out, b->in, &ratio));
-        if (ratio < LEAST_RATIO)
-            return evaluate_exactly(b);
-        HX_TRY(check_product(b, b->out, b->in, &v));
-        if (v.miss <= 1) {
-            s->report.residual = fmax(s->report.residual, v.residual);
-            return HX_OK;
-        }
-        wanted.threshold = fmin(wanted.threshold / fmin(NEAR_MISS * v.miss, TIGHTENING),
-                                share * fmax(ratio, LEAST_RATIO));
-        wanted.oversampling *= 2;
-    }
-    const double entries =
-        (double)tree_unknowns(batch_rows(b)) * (double)tree_unknowns(solver_tree(s));
-    return entries <= (double)EXACT_RESORT * EXACT_RESORT ? evaluate_exactly(b)
-                                                          : fail_accuracy(s, v.residual);
-}
-
 typedef struct {
     int64_t count;
     const void *x;
@@ -138,7 +81,7 @@ static hx_status fill_forms(hx_solver *s, target_set *t, double *forms, hx_arena
                                                               "there is no place for the forms")));
     HX_TRY(prove_factor(s));
     solver_phase(s, HX_PHASE_SOLVE);
-    HX_TRY(forms_compute(&s->factor, t, NEGLIGIBLE_SHARE * s->options.tolerance, sorted.data));
+    HX_TRY(find_checked_forms(s, t, sorted.data, scratch));
     const double unit = 1 / s->sizes.largest_scale / s->sizes.largest_scale;
     HX_TRY(hx_agree(s->context, block_scale(sorted, sorted, &unit, NULL)
                                     ? HX_OK

@@ -6,7 +6,7 @@
 
 static hx_status sweep(const batch *b, attempt *a)
 {
-    a->suspect = PART_FACTOR;
+    a->used = a->suspect = PART_FACTOR;
     return krylov_precondition(b, b->in, b->out);
 }
 

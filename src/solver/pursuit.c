@@ -46,7 +46,9 @@ hx_status pursue(const batch *b, block image, block source, attempt_maker *make)
         HX_TRY(make(b, &a));
         if (!a.is_slow && is_starved(s, a.suspect))
             check_warily(s);
-        HX_TRY(check_product(b, image, source, &v));
+        HX_TRY(check_product(b, a.used, image, source, &v));
+        if (!takes_all_rows(b)) /* few rows may hold what an iteration left undone */
+            v.miss = fmax(v.miss, a.residual / (CHECK_MARGIN * tolerance));
         if (v.miss <= 1) {
             s->report.residual = fmax(s->report.residual, fmax(v.residual, v.rounding));
             return HX_OK;

@@ -8,9 +8,11 @@
 
 /* What an attempt is told, and what it knows of the cause should the check then miss. */
 typedef struct {
-    bool is_resumed; /* told: nothing has changed since the last one, whose result is in b->out */
-    bool can_resume; /* going on from its result may help */
-    bool is_slow;    /* it gave up early, so the miss is no measure of the suspect's error */
+    bool is_resumed;  /* told: nothing has changed since the last one, whose result is in b->out */
+    bool can_resume;  /* going on from its result may help */
+    bool is_slow;     /* it gave up early, so the miss is no measure of the suspect's error */
+    double residual;  /* on the operator, as far as it knows */
+    solver_part used; /* whose errors are in the result */
     solver_part suspect;
 } attempt;
 

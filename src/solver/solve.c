@@ -46,10 +46,13 @@ static hx_status iterate(const batch *b, attempt *a)
 {
     const hx_solver *s = b->solver;
     const double share = ITERATION_SHARE / (a->is_resumed ? NEAR_MISS : 1);
-    bool has_converged = false;
+    double shortfall = 0;
     if (!a->is_resumed)
         HX_TRY(start(b));
-    HX_TRY(krylov_improve(b, share * s->options.tolerance, &has_converged));
+    HX_TRY(krylov_improve(b, share * s->options.tolerance, &shortfall));
+    const bool has_converged = shortfall == 0;
+    a->residual = shortfall * share * s->options.tolerance;
+    a->used = PART_OPERATOR;
     a->can_resume = has_converged;
     a->is_slow = !has_converged || operator_is_exact(s);
     a->suspect = a->is_slow ? PART_FACTOR : PART_OPERATOR;
@@ -76,7 +79,7 @@ static hx_status solve_batch(batch *b)
         HX_TRY(krylov_precondition(b, b->in, b->out));
         if (is_starved(s, PART_FACTOR))
             check_warily(s);
-        HX_TRY(check_product(b, b->in, b->out, &v));
+        HX_TRY(check_product(b, PART_FACTOR, b->in, b->out, &v));
     }
     if (v.miss > 1)
         return pursue(b, b->in, b->out, iterate);

@@ -13,6 +13,18 @@ typedef struct {
     double largest_scale;
 } magnitudes;
 
+/* The two compressed forms of the matrix. */
+typedef enum { PART_FACTOR, PART_OPERATOR, PART_COUNT } solver_part;
+
+/* See witness.h. */
+typedef struct {
+    block z, images[2]; /* by side; no data until it is made */
+    bool has_image[2];
+    double *errors[PART_COUNT][2]; /* each row's, squared, by side */
+    bool has_errors[PART_COUNT][2];
+    hx_arena memory;
+} witness;
+
 struct hx_solver {
     hx_context *context;
     hx_options options;
@@ -29,6 +41,9 @@ struct hx_solver {
     bool has_operator;
     h2_operator operator; /* its matrix is NULL where exact products stand in for it */
     int sample_doublings;
+    witness witness;
+    int mendings;     /* so far, of the present kernel */
+    bool is_unmended; /* the latest part that was built has flaws which odd points did not cure */
 
     int64_t pending;     /* vectors in the call under way */
     int check_doublings; /* of the rows that its checks draw */

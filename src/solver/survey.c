@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "hmatrix/exact.h"
 #include "hmatrix/tuning.h"
+#include "solver/witness.h"
 
 enum { PROBED_POINTS = 32, PROBED_LEAVES = 64, IDLE_LEVELS = 2 };
 
@@ -119,7 +120,8 @@ static hx_status probe_rows(const batch *b, int side, block x, block y, double *
     for (int i = 0; i < count; i++)
         positions[i] = even_share(tree->size, 2 * i + 1, 2 * (int64_t)count);
     block_zero(y);
-    HX_TRY(exact_multiply(&b->solver->matrix, tree, side, count, positions, x, y));
+    HX_TRY(exact_rows(&b->solver->matrix, tree, side,
+                      (position_list){count, .positions = positions}, x, y));
     HX_TRY(vectors_norm(b, y, b->weights, size));
     for (int i = 0; i < y.rows; i++)
         size[i] /= sqrt((double)count * tree->options.unknowns);
@@ -198,7 +200,9 @@ static hx_status survey(hx_solver *s, hx_arena *scratch)
 void survey_forget(hx_solver *s)
 {
     s->is_surveyed = s->is_vetted = false;
-    s->sample_doublings = 0;
+    s->sample_doublings = s->mendings = 0;
+    s->is_unmended = false;
+    witness_forget(s);
     if (samples_have_grown(&s->matrix.samples))
         samples_destroy(&s->matrix.samples);
 }

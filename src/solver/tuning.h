@@ -20,6 +20,7 @@ enum {
     BATCH_WIDTH = 50,     /* the most vectors that are worked on at once */
     MANY_VECTORS = 6,     /* from here on, the automatic method is direct */
     CHECKED_POINTS = 384, /* in a sampled check */
+    WITNESS_POINTS = 48,  /* in a sample of the columns */
     FULLY_CHECKED = 4096, /* up to this many unknowns, the check takes all rows */
     DENSE_RESORT = 12000, /* up to this many, the last resort is to compress nothing */
     EXACT_RESORT = 60000, /* and up to this many, to iterate on exact products */
@@ -69,6 +70,25 @@ static const double NEAR_MISS = 3;
 
 /* Of the tolerance: where an iteration stops, leaving the rest for the operator's error. */
 static const double ITERATION_SHARE = 0.4;
+
+/* In even shares of a source's squared norm: an entry so large that its own column is looked at. */
+static const double HEAVY_SHARE = 32;
+
+/* Rows drawn, for each squared tolerance of error that those columns foretell. */
+static const double POINTS_A_TOLERANCE = 384;
+
+/* What a row's squared error counts as when it is not finite. */
+static const double HUGE_ERROR = 1e100;
+
+/* A part has flaws if it errs this many times more than its threshold and rounding explain. */
+static const double FLAW_FACTOR = 3;
+static const double ROUNDING_GROWTH = 10;
+
+/* The odd points that a first mending may add, and at least their share of all points. Each further
+ * one may add twice as many. Past the last share, exact products cost less. */
+static const double FIRST_ODD_POINTS = 256;
+static const double FIRST_ODD_SHARE = 1.0 / 128;
+static const double MOST_ODD_SHARE = 1.0 / 6;
 
 /* A sampled check passes if its mean square, plus this many standard errors, is within bounds. */
 static const double CHECK_CONFIDENCE = 4;

@@ -69,8 +69,8 @@ hx_status vectors_source_norm(const batch *b, block x, double *norms)
     return vectors_norm(&(batch){.solver = b->solver, .scratch = b->scratch}, x, NULL, norms);
 }
 
-static hx_status batch_create(batch *b, hx_solver *s, const target_set *targets, int width,
-                              hx_arena *scratch)
+hx_status batch_create(batch *b, hx_solver *s, const target_set *targets, int width,
+                       hx_arena *scratch)
 {
     const int count = solver_tree(s)->points.count;
     *b = (batch){.solver = s,

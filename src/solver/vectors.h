@@ -39,6 +39,10 @@ typedef struct {
 /* Collective. Checks the arguments, then carries out the map batch by batch. */
 hx_status vectors_map(hx_solver *s, vector_map map, int64_t count, const void *in, void *out);
 
+/* Collective. A batch of unset vectors on side 0, measured in the plain norm. */
+hx_status batch_create(batch *b, hx_solver *s, const target_set *targets, int width,
+                       hx_arena *scratch);
+
 /* Collective. A batch of one random vector, which is the same for any number of ranks. */
 hx_status vectors_random(hx_solver *s, uint64_t seed, batch *b, hx_arena *scratch);
 

@@ -97,6 +97,26 @@ START_TEST(entries_match_their_formulas)
 }
 END_TEST
 
+START_TEST(periodic_axes_measure_chords)
+{
+    hx_builtin p = {.family = HX_EXPONENTIAL, .length = 0.9};
+    for (int axis = 0; axis < 3; axis++)
+        p.periods[axis] = _i >> axis & 1 ? 0.3 + 0.7 * axis : 0;
+    fill(&p, range(0, FEW), range(0, COUNT), block);
+    for (int k = 0; k < FEW * COUNT; k++) {
+        const int i = k % FEW, j = k / FEW;
+        const double differences[] = {x[i] - x[j], y[i] - y[j], z[i] - z[j]};
+        double square = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            const double diameter = p.periods[axis] / M_PI;
+            square += pow(
+                diameter > 0 ? diameter * sin(differences[axis] / diameter) : differences[axis], 2);
+        }
+        ck_assert_double_eq_tol(block[k], exp(-sqrt(square) / p.length), 1e-14);
+    }
+}
+END_TEST
+
 START_TEST(bits_do_not_depend_on_the_place)
 {
     const hx_builtin p = example((hx_family)_i);
@@ -152,6 +172,8 @@ START_TEST(parameters_are_checked)
     const hx_builtin bad[] = {{.family = HX_FAMILY_COUNT},
                               {.length = -1},
                               {.lengths = {1, NAN}},
+                              {.periods = {0, -1}},
+                              {.family = HX_LAPLACE, .periods = {1}},
                               {.variance = INFINITY},
                               {.nugget = -1},
                               {.family = HX_LAPLACE, .lengths = {1, 2}},
@@ -173,6 +195,7 @@ int main(void)
 {
     make_points();
     TCase *tests = tcase_create("builtin");
+    tcase_add_loop_test(tests, periodic_axes_measure_chords, 1, 8);
     tcase_add_loop_test(tests, entries_match_their_formulas, 0, HX_FAMILY_COUNT);
     tcase_add_loop_test(tests, bits_do_not_depend_on_the_place, 0, HX_FAMILY_COUNT);
     tcase_add_loop_test(tests, a_duplicate_is_not_the_diagonal, 0, HX_FAMILY_COUNT);

@@ -53,12 +53,6 @@ static bool chance(uint64_t *state, double probability)
     return uniform(state) < probability;
 }
 
-/* Uniform in its logarithm. */
-static double between(uint64_t *state, double low, double high)
-{
-    return low * pow(high / low, uniform(state));
-}
-
 static void draw_kernel(recipe *r, uint64_t *state)
 {
     r->is_complex = chance(state, 0.3);
@@ -122,6 +116,7 @@ draw draw_create(uint64_t seed, int most_ranks)
     d.recipe.profile = PROFILES[kernel].function;
     draw_kernel(&d.recipe, &state);
     draw_call(&d, most_ranks, &state);
+    d.recipe.is_undeclared = chance(&state, 0.3);
     describe(&d, SHAPES[geometry].name, PROFILES[kernel].name);
     return d;
 }

@@ -145,12 +145,15 @@ static int entries(void *data, const hx_points *rows, const hx_points *columns, 
 hx_kernel problem_kernel(problem *p)
 {
     const recipe *r = &p->recipe;
+    const bool is_smooth =
+        !r->formula && r->profile != profile_step && r->profile != profile_wendland;
     return (hx_kernel){.entries = entries,
                        .data = p,
                        .symmetry = r->symmetry,
                        .is_complex = r->is_complex,
                        .thread_safe = true,
                        .unknowns = r->unknowns,
+                       .smooth = is_smooth && !r->is_undeclared,
                        .lengths = {1, r->is_announced ? 1 / r->squeeze : 1, 1}};
 }
 

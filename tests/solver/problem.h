@@ -21,13 +21,14 @@ typedef struct {
     hx_symmetry symmetry; /* the matrix has this one, and no more */
     bool is_complex;
     int unknowns;
-    double squeeze;    /* the length along y is this many times shorter */
-    bool is_announced; /* the solver is told so */
-    double decades;    /* each unknown has a random scale within this many of 1 */
-    bool has_signs;    /* and a random sign */
-    bool is_lopsided;  /* that differ between its row and its column */
-    double scale;      /* of all entries; default 1 */
-    double radius;     /* points have supports of up to this, and payloads */
+    double squeeze;     /* the length along y is this many times shorter */
+    bool is_announced;  /* the solver is told so */
+    double decades;     /* each unknown has a random scale within this many of 1 */
+    bool has_signs;     /* and a random sign */
+    bool is_lopsided;   /* that differ between its row and its column */
+    double scale;       /* of all entries; default 1 */
+    double radius;      /* points have supports of up to this, and payloads */
+    bool is_undeclared; /* even a smooth kernel does not say so */
     uint64_t seed;
     double (*formula)(const problem *p, int i, int j); /* in place of the profile */
 } recipe;

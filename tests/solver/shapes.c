@@ -182,3 +182,20 @@ double profile_step(double s)
 {
     return exp(-s) * (s < 1 ? 1 : 0.5);
 }
+
+double between(uint64_t *state, double low, double high)
+{
+    return low * pow(high / low, uniform(state));
+}
+
+void shape_blobs(uint64_t seed, int i, int n, double p[3])
+{
+    uint64_t own = hx_hash(seed + 7) + 8 * (uint64_t)i;
+    uint64_t blob = hx_hash(hx_hash(seed) + (uint64_t)(40 * uniform(&own)));
+    uint64_t all = hx_hash(seed + 3);
+    const double radius = between(&all, 1e-3, 0.03) * sqrt(-2 * log(1 - uniform(&own)));
+    const double angle = 2 * M_PI * uniform(&own);
+    p[0] = uniform(&blob) + radius * cos(angle);
+    p[1] = uniform(&blob) + radius * sin(angle);
+    (void)n;
+}

@@ -7,6 +7,9 @@
 /* The next number in [0, 1) of the stream that `state` began. */
 double uniform(uint64_t *state);
 
+/* The same between two bounds, uniform in its logarithm. */
+double between(uint64_t *state, double low, double high);
+
 /* Sets those coordinates of point i of n that are not zero. */
 typedef void shape(uint64_t seed, int i, int n, double p[3]);
 
@@ -17,6 +20,7 @@ shape shape_helix;
 shape shape_shell, shape_plates; /* two sheets 0.001 apart */
 shape shape_faces;               /* point i is on face i % 6 of the unit cube */
 shape shape_clusters;            /* within clusters, over five decades */
+shape shape_blobs;               /* forty Gaussian ones of one width, in the square */
 shape shape_islands;             /* two far clusters and one lone point */
 shape shape_outliers;            /* a square, and one point in 100 up to 1,000 times as far */
 shape shape_duplicates;          /* a fifth of the points at one spot, and a fifth in pairs */
