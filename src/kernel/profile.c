@@ -15,7 +15,7 @@ VECTOR_INLINE void map_matern(int degree, double amplitude, int vectors,
     const double c[] = {amplitude, amplitude, amplitude / 3};
     for (int i = 0; i < vectors * VECTOR_LANES; i++) {
         const double s = sqrt(vector_cap(squares[i], FARTHEST_SQUARE));
-        entries[i] = vector_polynomial(s, degree, c) * vector_exp(-s);
+        entries[i] = vector_polynomial(s, degree, c) * vector_exp_capped(-s);
     }
 }
 
@@ -42,7 +42,7 @@ HX_VECTORIZED static void map_gaussian(const profile *shape, int vectors,
 {
     const double amplitude = shape->amplitude;
     for (int i = 0; i < vectors * VECTOR_LANES; i++)
-        entries[i] = amplitude * vector_exp(-0.5 * squares[i]);
+        entries[i] = amplitude * vector_exp_capped(-0.5 * squares[i]);
 }
 
 HX_VECTORIZED static void map_laplace(const profile *shape, int vectors,
@@ -59,7 +59,7 @@ HX_VECTORIZED static void map_yukawa(const profile *shape, int vectors,
     const profile p = *shape;
     for (int i = 0; i < vectors * VECTOR_LANES; i++) {
         const double r = sqrt(squares[i]);
-        entries[i] = p.amplitude / r * vector_exp(-p.decay * r);
+        entries[i] = p.amplitude / r * vector_exp_capped(-p.decay * r);
     }
 }
 

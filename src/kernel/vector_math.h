@@ -41,7 +41,11 @@ VECTOR_INLINE double vector_cap(double x, double limit)
 VECTOR_INLINE double vector_polynomial(double x, int degree, const double *c)
 {
     double sum = degree % 2 ? c[degree] * x + c[degree - 1] : c[degree];
+#ifdef __clang__ /* which would unroll by a count before it knows the degree */
+#pragma clang loop unroll(full)
+#else
 #pragma GCC unroll 16
+#endif
     for (int i = degree - degree % 2 - 2; i >= 0; i -= 2)
         sum = sum * (x * x) + (c[i + 1] * x + c[i]);
     return sum;
@@ -60,9 +64,9 @@ VECTOR_INLINE double vector_rsqrt(double x)
     return x == 0 ? (double)INFINITY : y;
 }
 
-/* exp(x) within 2 ulps; 0 below -708 and infinite above 709.4. It is 2^n exp(f), with
- * |f| <= ln(2) / 2 and the Taylor series economized to degree 11. */
-VECTOR_INLINE double vector_exp(double x)
+/* vector_exp for x <= 710, which is quicker. It is 2^n exp(f), with |f| <= ln(2) / 2 and the Taylor
+ * series economized to degree 11. */
+VECTOR_INLINE double vector_exp_capped(double x)
 {
     static const double series[] = {1,
                                     1,
@@ -78,13 +82,18 @@ VECTOR_INLINE double vector_exp(double x)
                                     2.5105337938760716e-08};
     const double ln2_high = 0x1.62e42fefp-1; /* short, so that its multiples are exact */
     const double ln2_low = 0x1.473de6af278edp-34;
-    x = vector_cap(x, 710);
     const double biased = x * M_LOG2E + (VECTOR_ROUNDER + 1023);
     const double n = biased - (VECTOR_ROUNDER + 1023);
     const double f = x - n * ln2_high - n * ln2_low;
     const double value = vector_polynomial(f, 11, series) * vector_real(vector_bits(biased) << 52);
     const uint64_t in_range = -(uint64_t)(x > -708);
     return vector_real(vector_bits(value) & in_range);
+}
+
+/* exp(x) within 2 ulps; 0 below -708 and infinite above 709.4. */
+VECTOR_INLINE double vector_exp(double x)
+{
+    return vector_exp_capped(vector_cap(x, 710));
 }
 
 typedef struct {
