@@ -34,13 +34,12 @@ static bool cholesky(block a)
 /* The first place of the largest square, or `count` if none is above the floor. */
 static int largest_of(const double *squares, int first, int count, double floor)
 {
-    double largest = floor;
-#pragma omp simd reduction(max : largest)
+    int place = count;
     for (int i = first; i < count; i++)
-        largest = squares[i] > largest ? squares[i] : largest;
-    int place = largest > floor ? first : count;
-    while (place < count && squares[place] != largest)
-        place++;
+        if (__builtin_expect(squares[i] > floor, 0)) {
+            floor = squares[i];
+            place = i;
+        }
     return place;
 }
 

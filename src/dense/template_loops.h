@@ -146,19 +146,23 @@ static bool widen(block wide, block from, const double *rows, const double *cols
     return rescale(wide, from, rows, cols, true);
 }
 
+/* It compares bits, which sort as the moduli do, with NaN last. Clang vectorizes no
+ * maximum of floating-point numbers. */
 static void column_peaks(block a, double *peaks)
 {
+    const lane_integer without_sign = IS_SINGLE ? INT32_MAX : INT64_MAX;
     for (int j = 0; j < a.cols; j++) {
         const REAL *parts = (const REAL *)column(a, j);
-        REAL peak = 0;
-        REAL poison = 0; /* NaN if any part is not finite */
-#pragma omp simd reduction(max : peak) reduction(+ : poison)
+        lane_integer largest = 0;
         for (int64_t i = 0; i < (int64_t)a.rows * PARTS; i++) {
-            const REAL modulus = parts[i] > -parts[i] ? parts[i] : -parts[i];
-            peak = modulus > peak ? modulus : peak;
-            poison += parts[i] * 0;
+            lane_integer bits;
+            memcpy(&bits, parts + i, sizeof bits);
+            bits &= without_sign;
+            largest = bits > largest ? bits : largest;
         }
-        peaks[j] = poison == 0 ? peak : INFINITY;
+        REAL peak;
+        memcpy(&peak, &largest, sizeof peak);
+        peaks[j] = isnan(peak) ? INFINITY : peak;
     }
 }
 

@@ -279,6 +279,23 @@ START_TEST(pivots_down_to_the_rank)
 }
 END_TEST
 
+START_TEST(finds_peaks_and_nan)
+{
+    for (int s = 0; s < SIZE_COUNT; s++) {
+        const block a = noise(_i, SIZES[s], 2);
+        double expected = 0;
+        double peaks[2];
+        for (int i = 0; i < a.rows; i++)
+            expected = fmax(expected,
+                            fmax(fabs(creal(block_get(a, i, 0))), fabs(cimag(block_get(a, i, 0)))));
+        memset(block_rows(block_cols(a, 1, 1), a.rows / 2, 1).data, 0xFF, a.type->size);
+        block_column_peaks(a, peaks);
+        ck_assert(peaks[0] == expected && peaks[1] == INFINITY);
+    }
+    release();
+}
+END_TEST
+
 static block sketch_of(block_op op, block a, const double *weights)
 {
     sketch s;
@@ -344,6 +361,7 @@ int main(void)
     tcase_add_loop_test(tests, divides_by_triangles, 0, types);
     tcase_add_loop_test(tests, factors_only_definite_matrices, 0, types);
     tcase_add_loop_test(tests, pivots_down_to_the_rank, 0, types);
+    tcase_add_loop_test(tests, finds_peaks_and_nan, 0, types);
     tcase_add_loop_test(tests, sketches_rows_and_columns_alike, 0, types);
     tcase_add_loop_test(tests, multiplies_a_block_both_ways, 0, types);
     return test_run("blocks", tests);
