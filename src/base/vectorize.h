@@ -25,4 +25,12 @@
 #define HX_VECTORIZED
 #endif
 
+/* Unrolls a loop of up to 16 turns, whose count is known once its function is inlined. Given a
+ * count, Clang would unroll before that. */
+#ifdef __clang__
+#define HX_UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define HX_UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 #endif

@@ -33,7 +33,7 @@ INLINE lanes broadcast(REAL x)
 INLINE lane_mask lane_numbers(void)
 {
     lane_mask numbers = {0};
-#pragma GCC unroll 16
+    HX_UNROLLED
     for (int i = 0; i < LANES; i++)
         numbers[i] = i;
     return numbers;
@@ -77,7 +77,7 @@ INLINE lanes interleave(lanes a, lanes b, bool is_high, bool is_first_step)
 {
     lane_mask sources = {0};
     (void)is_first_step;
-#pragma GCC unroll 16
+    HX_UNROLLED
     for (int i = 0; i < LANES; i++)
         sources[i] = shuffled_lane(i) + is_high * LANES / 2;
     return INTRINSIC(_mm512_permutex2var)(a, (__m512i)sources, b);
@@ -161,7 +161,7 @@ INLINE lanes load_first(const void *from, lane_prefix first)
     if (first == LANES)
         return *(const loose_lanes *)from;
     lanes x = {0};
-#pragma GCC unroll 4
+    HX_UNROLLED
     for (int i = 0; i < LANES - PARTS; i++)
         if (i < first)
             x[i] = ((const REAL *)from)[i];
@@ -174,7 +174,7 @@ INLINE void store_first(void *to, lane_prefix first, lanes x)
         *(loose_lanes *)to = x;
         return;
     }
-#pragma GCC unroll 4
+    HX_UNROLLED
     for (int i = 0; i < LANES - PARTS; i++)
         if (i < first)
             ((REAL *)to)[i] = x[i];
@@ -183,7 +183,7 @@ INLINE void store_first(void *to, lane_prefix first, lanes x)
 INLINE lanes swap_parts(lanes x)
 {
     lanes swapped = {0};
-#pragma GCC unroll 4
+    HX_UNROLLED
     for (int i = 0; i < LANES; i++)
         swapped[i] = x[i ^ 1];
     return swapped;
@@ -193,7 +193,7 @@ INLINE lanes interleave(lanes a, lanes b, bool is_high, bool is_first_step)
 {
     lanes x = {0};
     (void)is_first_step;
-#pragma GCC unroll 4
+    HX_UNROLLED
     for (int i = 0; i < LANES; i++)
         x[i] = (shuffled_lane(i) < LANES ? a : b)[(shuffled_lane(i) + is_high * LANES / 2) % LANES];
     return x;
@@ -211,7 +211,7 @@ INLINE lane_prefix prefix_at(int v, int tall, lane_prefix last)
 INLINE lanes quarter_turn(lanes x, REAL sign)
 {
     lanes signs = {0};
-#pragma GCC unroll 16
+    HX_UNROLLED
     for (int i = 0; i < LANES; i++)
         signs[i] = i % 2 ? 1 : -1;
     return sign * signs * swap_parts(x);

@@ -6,7 +6,10 @@
 
 /* A tile is up to TALL registers by WIDE columns, and has up to SUMS of them: three quarters of the
  * processor's. A strip of DEEP columns fits the first cache. */
-#if VECTOR_BYTES == 32
+#if VECTOR_BYTES == 32 &&                                                                          \
+    defined(__clang__) /* which spills sums unless it has a register to spare */
+enum { TALL = 2, WIDE = 6, SUMS = 12, DEEP = 192 };
+#elif VECTOR_BYTES == 32
 enum { TALL = 3, WIDE = 6, SUMS = 12, DEEP = 192 };
 #else
 enum { TALL = 4, WIDE = 6, SUMS = 24, DEEP = 96 };
@@ -33,35 +36,39 @@ INLINE void multiply_tile(const tile_row *t, int first, ptrdiff_t b_across, cons
     const lane_prefix last = t->last_lanes;
     REAL *c = t->c + first * across;
     lanes sums[WIDE][TALL] = {0};
-#pragma GCC unroll 8
-    for (int j = wide; j < 2 * wide; j++)
-#pragma GCC unroll 5
+    HX_UNROLLED
+    for (int j = wide; j < 2 * wide; j++) {
+        HX_UNROLLED
         for (int v = 0; v < tall + LINE_BYTES / VECTOR_BYTES; v += LINE_BYTES / VECTOR_BYTES)
             __builtin_prefetch(c + j * across + v * LANES, 1);
+    }
     /* One column a turn: given two, GCC runs out of registers. */
     ptrdiff_t step = IS_COMPLEX ? 1 : t->b_down;
     const lanes *end = t->strip + t->depth * PARTS * tall;
     for (const lanes *a = t->strip; a < end; a += tall) {
-#pragma GCC unroll 8
-        for (int j = 0; j < wide; j++)
-#pragma GCC unroll 4
+        HX_UNROLLED
+        for (int j = 0; j < wide; j++) {
+            HX_UNROLLED
             for (int v = 0; v < tall; v++)
                 sums[j][v] = fused(a[v], broadcast(b[j * b_across]), sums[j][v]);
+        }
         b += step;
         step = IS_COMPLEX ? t->b_down - step : step;
     }
     if (t->adds) {
-#pragma GCC unroll 8
-        for (int j = 0; j < wide; j++)
-#pragma GCC unroll 4
+        HX_UNROLLED
+        for (int j = 0; j < wide; j++) {
+            HX_UNROLLED
             for (int v = 0; v < tall; v++)
                 sums[j][v] += load_first(c + j * across + v * LANES, prefix_at(v, tall, last));
+        }
     }
-#pragma GCC unroll 8
-    for (int j = 0; j < wide; j++)
-#pragma GCC unroll 4
+    HX_UNROLLED
+    for (int j = 0; j < wide; j++) {
+        HX_UNROLLED
         for (int v = 0; v < tall; v++)
             store_first(c + j * across + v * LANES, prefix_at(v, tall, last), sums[j][v]);
+    }
 }
 
 INLINE void multiply_tiles(const tile_row *t, int cols, ptrdiff_t b_across, const int tall)
@@ -135,7 +142,7 @@ static void multiply_strips(block c, bool is_lower, bool adds, REAL alpha, block
         if (TALL > 3 &&
             tall == 4) /* each size is compiled for itself, so that its sums stay in registers */
             multiply_strip(c_strip, adds, alpha, op_a, a_strip, op_b, b, 4);
-        else if (tall == 3)
+        else if (TALL > 2 && tall == 3)
             multiply_strip(c_strip, adds, alpha, op_a, a_strip, op_b, b, 3);
         else if (tall == 2)
             multiply_strip(c_strip, adds, alpha, op_a, a_strip, op_b, b, 2);

@@ -7,20 +7,20 @@ INLINE void turn_square(lanes *out, const entry *const *columns, int row, int ro
 {
     const lane_prefix present = first_entries(rows - row);
     lanes now[EACH];
-#pragma GCC unroll 16
+    HX_UNROLLED
     for (int i = 0; i < EACH; i++)
         now[i] = load_first(columns[i] + row, present);
-#pragma GCC unroll 4
+    HX_UNROLLED
     for (int bit = 1; bit < EACH; bit *= 2) {
         lanes next[EACH];
-#pragma GCC unroll 16
+        HX_UNROLLED
         for (int i = 0; i < EACH; i++)
             next[i] = interleave(now[i / 2], now[i / 2 + EACH / 2], i % 2, bit == 1);
-#pragma GCC unroll 16
+        HX_UNROLLED
         for (int i = 0; i < EACH; i++)
             now[i] = next[i];
     }
-#pragma GCC unroll 16
+    HX_UNROLLED
     for (int i = 0; i < EACH; i++)
         out[i] = now[i];
 }
@@ -41,7 +41,7 @@ static void turn_rows(block to, block from, const int *rows, const int *cols, in
             later[i] = column(source, rows ? rows[places[1]] : places[1]);
         }
         for (int row = 0; row < height; row += EACH) {
-#pragma GCC unroll 16
+            HX_UNROLLED
             for (int i = 0; i < EACH; i++)
                 __builtin_prefetch(later[i] + row);
             turn_square(turned + row, columns, row, height);

@@ -15,22 +15,22 @@ INLINE void combine_registers(entry *out, ptrdiff_t across, const combination *w
                               lane_prefix last, const int tall)
 {
     lanes sums[COMBINED][PARTS] = {0};
-#pragma GCC unroll 8
+    HX_UNROLLED
     for (int v = 0; v < tall; v++)
         sums[v][0] = load_first(out + v * EACH, prefix_at(v, tall, last));
     for (int k = 0; k < with->count; k++) {
         const entry *earlier = out - (with->count - k) * across;
         const REAL *factor = (const REAL *)&with->factors[k];
-#pragma GCC unroll 8
+        HX_UNROLLED
         for (int v = 0; v < tall; v++) {
             const lanes x = load_first(earlier + v * EACH, prefix_at(v, tall, last));
-#pragma GCC unroll 2
+            HX_UNROLLED
             for (int part = 0; part < PARTS; part++)
                 sums[v][part] = fused(x, broadcast(factor[part]), sums[v][part]);
         }
     }
     const entry scale = with->scale;
-#pragma GCC unroll 8
+    HX_UNROLLED
     for (int v = 0; v < tall; v++) {
         lanes sum = sums[v][0];
         if (IS_COMPLEX)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/vectorize.h"
 #include "dense/routines.h"
 
 #if defined(__x86_64__) && VECTOR_BYTES > 16

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "base/vectorize.h"
+
 #define VECTOR_INLINE static inline __attribute__((always_inline))
 
 /* Doubles in the widest vector. */
@@ -41,11 +43,7 @@ VECTOR_INLINE double vector_cap(double x, double limit)
 VECTOR_INLINE double vector_polynomial(double x, int degree, const double *c)
 {
     double sum = degree % 2 ? c[degree] * x + c[degree - 1] : c[degree];
-#ifdef __clang__ /* which would unroll by a count before it knows the degree */
-#pragma clang loop unroll(full)
-#else
-#pragma GCC unroll 16
-#endif
+    HX_UNROLLED
     for (int i = degree - degree % 2 - 2; i >= 0; i -= 2)
         sum = sum * (x * x) + (c[i + 1] * x + c[i]);
     return sum;
