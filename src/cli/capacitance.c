@@ -196,6 +196,7 @@ static hx_status solve_once(cli_session *cli, job *j)
         for (int64_t i = 0; i < count; i++)
             j->charges[i + c * count] = j->owners[i] == c;
     j->doubt = INFINITY;
+    HX_TRY(hx_agree(cli->context, memo_prepare(&j->memo, j->total)));
     HX_TRY(surface_solve(cli, count, j->triangles, &kernel, j->conductors, j->charges, &j->solver));
     j->solved = *hx_solver_report(j->solver);
     HX_TRY(surface_collect(cli, j->total, j->conductors, sizeof *j->charges, j->charges,
@@ -208,7 +209,6 @@ static hx_status solve_once(cli_session *cli, job *j)
 static hx_status solve_for_charges(cli_session *cli, job *j)
 {
     const double most = fmax(MOST_DOUBT, DOUBT_SHARE * j->goal.accuracy);
-    HX_TRY(hx_agree(cli->context, galerkin_memo_reserve(&j->memo, j->total)));
     j->layer = (galerkin_layer){.memo = &j->memo};
     const hx_status status = solve_once(cli, j);
     if (status != HX_ERROR_INDEFINITE)
@@ -404,6 +404,6 @@ hx_status cli_capacitance(cli_session *cli)
     free(j.names);
     free(j.matrix);
     free(j.memory);
-    free(j.memo.slots);
+    memo_free(&j.memo);
     return status;
 }

@@ -1,6 +1,7 @@
 /* The Galerkin single layer of Laplace's equation. */
 #include "kernel/fused.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/vectorize.h"
@@ -86,25 +87,47 @@ static void fill_points(const moments *targets, const hx_triangle *source, doubl
     }
 }
 
-/* In a tile on the diagonal, a close entry above the diagonal is copied from its mirror image. */
-static void fill_tile(const galerkin_layer *layer, const moments *targets, const moments *sources,
-                      bool on_diagonal, int64_t stride, double *tile)
+/* Some rows or columns, with their global indices. */
+typedef struct {
+    moments batch;
+    const int64_t *index;
+} tile_side;
+
+static double close_entry(const galerkin_layer *layer, const tile_side *targets, int i,
+                          const tile_side *sources, int j)
 {
+    _Atomic double *kept = memo_entry(layer->memo, targets->index[i], sources->index[j]);
+    double entry = kept ? atomic_load_explicit(kept, memory_order_relaxed) : 0;
+    if (entry != 0)
+        return entry;
+    entry = galerkin_interaction(&targets->batch.triangles[i], &sources->batch.triangles[j],
+                                 layer->fine, layer->memo);
+    if (kept)
+        atomic_store_explicit(kept, entry, memory_order_relaxed);
+    return entry;
+}
+
+/* In a tile on the diagonal, a close entry above the diagonal is copied from its mirror image. */
+static void fill_tile(const galerkin_layer *layer, const tile_side *targets,
+                      const tile_side *sources, int64_t stride, double *tile)
+{
+    const int count = targets->batch.count;
+    const bool on_diagonal = count == sources->batch.count &&
+                             !memcmp(targets->index, sources->index, count * sizeof(int64_t));
     double column[MOMENTS_BATCH] = {0};
-    for (int j = 0; j < sources->count; j++) {
-        int64_t close = expand_column(targets, sources, j, grade_of(layer)->reaches, column);
+    for (int j = 0; j < sources->batch.count; j++) {
+        int64_t close =
+            expand_column(&targets->batch, &sources->batch, j, grade_of(layer)->reaches, column);
         if (close > 0)
-            fill_points(targets, &sources->triangles[j], column);
-        for (int i = 0; close > 0 && i < targets->count; i++) {
+            fill_points(&targets->batch, &sources->batch.triangles[j], column);
+        for (int i = 0; close > 0 && i < count; i++) {
             if (column[i] != 0)
                 continue;
             close--;
-            column[i] = on_diagonal && i < j
-                            ? tile[j + i * stride]
-                            : galerkin_interaction(&targets->triangles[i], &sources->triangles[j],
-                                                   layer->fine, layer->memo);
+            column[i] = on_diagonal && i < j ? tile[j + i * stride]
+                                             : close_entry(layer, targets, i, sources, j);
         }
-        memcpy(tile + j * stride, column, (size_t)targets->count * sizeof *column);
+        memcpy(tile + j * stride, column, (size_t)count * sizeof *column);
     }
 }
 
@@ -113,17 +136,17 @@ static int electrostatic_entries(void *data, const hx_points *rows, const hx_poi
 {
     if (!columns->payloads)
         return 1;
-    moments targets;
-    moments sources;
+    tile_side targets;
+    tile_side sources;
     for (int64_t j = 0; j < columns->count; j += MOMENTS_BATCH) {
-        moments_compute(columns->count - j, (const hx_triangle *)columns->payloads + j, &sources);
+        moments_compute(columns->count - j, (const hx_triangle *)columns->payloads + j,
+                        &sources.batch);
+        sources.index = columns->index + j;
         for (int64_t i = 0; i < rows->count; i += MOMENTS_BATCH) {
-            moments_compute(rows->count - i, (const hx_triangle *)rows->payloads + i, &targets);
-            const bool on_diagonal =
-                targets.count == sources.count &&
-                !memcmp(rows->index + i, columns->index + j, targets.count * sizeof *rows->index);
-            fill_tile(data, &targets, &sources, on_diagonal, rows->count,
-                      (double *)block + i + j * rows->count);
+            moments_compute(rows->count - i, (const hx_triangle *)rows->payloads + i,
+                            &targets.batch);
+            targets.index = rows->index + i;
+            fill_tile(data, &targets, &sources, rows->count, (double *)block + i + j * rows->count);
         }
     }
     return 0;

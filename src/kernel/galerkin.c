@@ -1,15 +1,13 @@
 /* The mean of 1 / r over two triangles.
  *
- * Three ways to integrate, from the cheapest: a product rule, a rule on one triangle for the closed
- * form of the other, and a reduction to the edges that holds however the two meet. */
+ * Four ways to integrate, from the cheapest: a product rule, a rule on one triangle for the closed
+ * form of the other, the same in panels along a needle, and a reduction to the edges that holds
+ * however the two meet. */
 #include "kernel/fused.h"
 
 #include <math.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 
 #include "base/hash.h"
-#include "base/memory.h"
 #include "base/vectorize.h"
 #include "kernel/facet.h"
 #include "kernel/galerkin.h"
@@ -19,7 +17,7 @@ typedef struct {
     double clearance;
     /* On the 7-point Gauss rule. The 15-point rule, whose value is taken, is far closer. */
     double edge_tolerance;
-    bool allows_single; /* precision, and so the product rule */
+    bool allows_single; /* precision, and so the product rule and the needle's */
 } fineness;
 
 static const fineness SIX_DIGITS = {1.4, 3e-6, true};
@@ -28,7 +26,10 @@ static const fineness TEN_DIGITS = {4, 3e-10, false};
 /* Heights and weights below this part of their scale are rounding errors. */
 static const double NEGLIGIBLE = 1e-13;
 enum { MAX_PANELS = 2000, MAX_DEPTH = 40 };
-enum { SLOTS_A_TRIANGLE = 1024, MOST_SLOTS = 1 << 22 };
+/* How clear a needle's panel must be: in its half-lengths, and in its half-widths. */
+static const double NEEDLE_ALONG = 1.45;
+static const double NEEDLE_ACROSS = 22;
+enum { NEEDLE_PANELS = 10 };
 
 /* Gauss-Kronrod on [-1, 1], with a sixteenth lane of no weight. */
 static const double NODES[FACET_POINTS] = {
@@ -171,7 +172,7 @@ static double mean_by_edges(const facet *large, const facet *small, double toler
                               .source = side ? large : small};
             const vec3 span = vec3_span(origin, term.start, term.end);
             term.value = vec3_dot(span, own->normal);
-            if (height == 0 && fabs(term.value) <= NEGLIGIBLE * own->area)
+            if ((height == 0 || side) && fabs(term.value) <= NEGLIGIBLE * own->area)
                 continue;
             term.slope = side ? vec3_scale(height / 2 * term.value, large->normal)
                               : vec3_scale(-height / 2, span);
@@ -233,6 +234,77 @@ HX_VECTORIZED static double mean_one_sided(const facet *source, const hx_triangl
     return weighted_sum(facet_degree8.weight, values);
 }
 
+/* A needle is its apex, plus s times its axis, plus up to s times its half-base either way. */
+typedef struct {
+    vec3 apex, axis, half_base;
+    int count;
+    panel panels[NEEDLE_PANELS];
+} needle;
+
+/* Cuts it into panels that are each clear of the source, and says whether few enough will do. */
+static bool plan_needle(const facet *source, const hx_triangle *target, needle *n)
+{
+    double least = INFINITY;
+    for (int c = 0; c < 3; c++) {
+        const vec3 start = triangle_corner(target, (c + 1) % 3);
+        const vec3 half = vec3_scale(0.5, vec3_sub(triangle_corner(target, (c + 2) % 3), start));
+        if (c > 0 && vec3_dot(half, half) >= least)
+            continue;
+        least = vec3_dot(half, half);
+        n->apex = triangle_corner(target, c);
+        n->axis = vec3_sub(vec3_add(start, half), n->apex);
+        n->half_base = half;
+    }
+    const double length = vec3_norm(n->axis);
+    const double width = sqrt(least);
+    panel stack[NEEDLE_PANELS];
+    stack[0] = (panel){0.5, 0.5};
+    n->count = 0;
+    for (int depth = 1; depth > 0;) {
+        const panel range = stack[--depth];
+        const double gap = facet_distance(source, vec3_step(n->apex, range.middle, n->axis));
+        if (gap < NEEDLE_ACROSS * width * range.middle)
+            return false;
+        if (gap > NEEDLE_ALONG * length * range.half) {
+            n->panels[n->count++] = range;
+            continue;
+        }
+        if (n->count + depth + 2 > NEEDLE_PANELS)
+            return false;
+        stack[depth++] = (panel){range.middle - range.half / 2, range.half / 2};
+        stack[depth++] = (panel){range.middle + range.half / 2, range.half / 2};
+    }
+    return true;
+}
+
+/* By Gauss's rules of eight points along each panel and two across. */
+HX_VECTORIZED static double mean_along_needle(const facet *source, const needle *n)
+{
+    static const double nodes[VECTOR_LANES] = {
+        -0.960289856497536232, -0.796666477413626740, -0.525532409916328986, -0.183434642495649805,
+        0.183434642495649805,  0.525532409916328986,  0.796666477413626740,  0.960289856497536232};
+    static const double weights[VECTOR_LANES] = {
+        0.101228536290376259, 0.222381034453374471, 0.313706645877887287, 0.362683783378361983,
+        0.362683783378361983, 0.313706645877887287, 0.222381034453374471, 0.101228536290376259};
+    double sum = 0;
+    for (const panel *range = n->panels; range < n->panels + n->count; range++) {
+        facet_points points;
+        double shares[FACET_POINTS];
+        double values[FACET_POINTS];
+        for (int side = 0; side < 2; side++) {
+            const vec3 line = vec3_step(n->axis, (2 * side - 1) / sqrt(3), n->half_base);
+            for (int i = 0; i < VECTOR_LANES; i++) {
+                const double s = range->middle + range->half * nodes[i];
+                shares[i + side * VECTOR_LANES] = range->half * weights[i] * s;
+                facet_set_point(&points, i + side * VECTOR_LANES, vec3_step(n->apex, s, line));
+            }
+        }
+        facet_field(source, 1 / source->area, (vec3){0, 0, 0}, &points, values);
+        sum += weighted_sum(shares, values);
+    }
+    return sum;
+}
+
 static int compare_corners(const hx_triangle *a, const hx_triangle *b)
 {
     for (int c = 0; c < 3; c++)
@@ -253,25 +325,6 @@ static double scaled_gap(vec3 point, vec3 to_centroid, const hx_triangle *triang
     return least;
 }
 
-/* The seal is the key mixed with the value, so a slot that two threads wrote at once fits no key.
- */
-struct memo_slot {
-    _Atomic uint64_t seal, value;
-};
-
-hx_status galerkin_memo_reserve(galerkin_memo *memo, int64_t triangles)
-{
-    int64_t size = 1;
-    while (size < MOST_SLOTS && size < triangles * hx_min(triangles, SLOTS_A_TRIANGLE))
-        size *= 4;
-    if (size <= memo->size)
-        return HX_OK;
-    free(memo->slots);
-    memo->slots = hx_alloc(size, sizeof *memo->slots);
-    memo->size = memo->slots ? size : 0;
-    return memo->slots ? HX_OK : HX_ERROR_MEMORY;
-}
-
 static double recall_by_edges(const galerkin_memo *memo, const facet *large,
                               const hx_triangle *small, double tolerance)
 {
@@ -284,18 +337,12 @@ static double recall_by_edges(const galerkin_memo *memo, const facet *large,
             key = hx_hash(key) ^ vector_bits(values[i]);
     }
     key = hx_hash(key);
-    struct memo_slot *slot = memo ? &memo->slots[key & (uint64_t)(memo->size - 1)] : NULL;
-    if (slot) {
-        const uint64_t value = atomic_load_explicit(&slot->value, memory_order_relaxed);
-        if ((atomic_load_explicit(&slot->seal, memory_order_relaxed) ^ value) == key)
-            return vector_real(value);
-    }
+    double mean = 0;
+    if (memo_recall(memo, key, &mean))
+        return mean;
     const facet other = facet_of(small);
-    const double mean = mean_by_edges(large, &other, tolerance);
-    if (slot) {
-        atomic_store_explicit(&slot->value, vector_bits(mean), memory_order_relaxed);
-        atomic_store_explicit(&slot->seal, key ^ vector_bits(mean), memory_order_relaxed);
-    }
+    mean = mean_by_edges(large, &other, tolerance);
+    memo_keep(memo, key, mean);
     return mean;
 }
 
@@ -319,6 +366,9 @@ static double mean_over_pair(const hx_triangle *a, const hx_triangle *b, finenes
         return mean_with_itself(&large);
     if (facet_distance(&large, centers[!big]) > f.clearance * radii[!big])
         return mean_one_sided(&large, pair[!big]);
+    needle n;
+    if (f.allows_single && plan_needle(&large, pair[!big], &n))
+        return mean_along_needle(&large, &n);
     return recall_by_edges(memo, &large, pair[!big], f.edge_tolerance / (distance + radii[big]));
 }
 

@@ -3,6 +3,8 @@
 
 #include "base/hash.h"
 #include "bem/shapes.h"
+#include "io/mesh/cut.h"
+#include "kernel/galerkin.h"
 #include "support/harness.h"
 
 enum { DRAWS = 25, MAX_DEPTH = 9 };
@@ -127,6 +129,30 @@ START_TEST(interaction_matches_quadrature)
     }
 }
 
+/* Side by side and askew, from a hundredth of their length apart to a whole one. */
+START_TEST(needles_have_six_digits_with_or_without_a_memo)
+{
+    galerkin_memo memo = {0};
+    ASSERT_OK(memo_prepare(&memo, 2));
+    for (uint64_t draw = 0; draw < 2000; draw++) {
+        hx_triangle pair[2];
+        for (uint64_t i = 0; i < 2; i++) {
+            const uint64_t seed = 16 * draw + 8 * i;
+            const vec3 apex = {hx_noise(seed) / 2, (double)i * pow(10, hx_noise(seed + 1) - 1), 0};
+            const vec3 end = {1, apex.y, (double)(draw % 2) * hx_noise(seed + 2) / 4};
+            const vec3 base = {hx_noise(seed + 3), hx_noise(seed + 4), 1};
+            pair[i] =
+                triangle_of(apex, end, vec3_step(end, pow(10, hx_noise(seed + 5) - 2.5), base));
+        }
+        const double value = hx_triangle_interaction(&pair[0], &pair[1]);
+        ck_assert_double_eq_tol(value / galerkin_interaction(&pair[0], &pair[1], true, &memo), 1,
+                                5e-6);
+        for (int i = 0; i < 2; i++)
+            ck_assert(value == galerkin_interaction(&pair[i], &pair[!i], false, &memo));
+    }
+    memo_free(&memo);
+}
+
 /* The integral of 1 / r over a 1 by w rectangle and itself. */
 static double rectangle_energy(double w)
 {
@@ -220,6 +246,7 @@ int main(void)
     tcase_add_test(tests, potential_matches_quadrature);
     tcase_add_test(tests, potential_is_right_on_corners_and_edges);
     tcase_add_loop_test(tests, interaction_matches_quadrature, 0, KINDS);
+    tcase_add_test(tests, needles_have_six_digits_with_or_without_a_memo);
     tcase_add_loop_test(tests, slivers_add_up_to_their_rectangle, 0, 6);
     tcase_add_test(tests, electrostatic_entries_are_symmetric_interactions);
     tcase_add_loop_test(tests, sound_soft_entries_match_quadrature, 0, 2);
