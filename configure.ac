@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Hierax], [0.1.0], [], [hierax])
+AC_INIT([Hierax], [0.2.0], [], [hierax])
 AC_CONFIG_SRCDIR([include/hierax.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -14,7 +14,7 @@ AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([$CC does not support OpenMP])])
 HX_FORTRAN
 LT_INIT([disable-static])
-AC_SUBST([LIBRARY_VERSION], [0:0:0])
+AC_SUBST([LIBRARY_VERSION], [1:0:0])
 
 PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([BLAS], [openblas])

@@ -2,7 +2,7 @@
 #     cmake -S examples -B /tmp/examples -D CMAKE_PREFIX_PATH=PREFIX && cmake --build /tmp/examples
 cmake_minimum_required(VERSION 3.13)
 project(HieraxExamples C)
-find_package(Hierax 0.1 REQUIRED)
+find_package(Hierax 0.2 REQUIRED)
 
 foreach(name builtin callback galerkin)
   add_executable(${name} ${name}.c)
