@@ -32,7 +32,7 @@ libhierax_la_LDFLAGS = $(PUBLIC_LDFLAGS)
 
 include_HEADERS = include/hierax.h
 pkginclude_HEADERS = include/hierax/status.h include/hierax/comm.h include/hierax/level.h \
-	include/hierax/kernel.h include/hierax/builtin.h include/hierax/solver.h
+	include/hierax/mail.h include/hierax/kernel.h include/hierax/builtin.h include/hierax/solver.h
 
 if DRIVER
 bin_PROGRAMS = hierax

@@ -7,6 +7,7 @@
 #include <hierax/comm.h>
 #include <hierax/kernel.h>
 #include <hierax/level.h>
+#include <hierax/mail.h>
 #include <hierax/solver.h>
 #include <hierax/status.h>
 

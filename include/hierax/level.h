@@ -58,7 +58,7 @@ typedef enum { HX_OWNER, HX_REPLICA, HX_IDLE } hx_role;
 /* In place of a level: the whole tree as one, in which no rank is a replica. */
 enum { HX_ALL_LEVELS = -1 };
 
-/* The operations of a plan. */
+/* The operations of a plan, and that of mail.h. */
 typedef enum {
     HX_VERB_BROADCAST,
     HX_VERB_REDUCE,
@@ -69,6 +69,7 @@ typedef enum {
     HX_VERB_SPREAD,
     HX_VERB_SUM,
     HX_VERB_REPLICATE,
+    HX_VERB_MAIL,
     HX_VERB_COUNT
 } hx_verb;
 

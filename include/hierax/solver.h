@@ -115,8 +115,9 @@ typedef struct {
     int64_t max_rank;
     int64_t bytes;
     double flops;
-    double critical_flops; /* of each color's busiest rank, summed */
-    hx_traffic traffic;    /* this rank's */
+    double critical_flops;             /* of each color's busiest rank, summed */
+    hx_traffic traffic;                /* this rank's */
+    int64_t verb_bytes[HX_VERB_COUNT]; /* that each of the engine's operations sent */
 } hx_level_report;
 
 enum { HX_MAX_LEVELS = 48 };

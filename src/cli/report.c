@@ -86,12 +86,15 @@ static void report_phases(const cli_session *cli, const hx_report *report)
 
 static json_t *level_object(const hx_level_report *level)
 {
-    return json_pack("{sIsIsfsfsIsIsfsfsIsI}", "cells", (json_int_t)level->cells, "colors",
+    json_t *verbs = json_object();
+    for (hx_verb verb = 0; verb < HX_VERB_COUNT; verb++)
+        (void)json_object_set_new(verbs, hx_verb_name(verb), json_integer(level->verb_bytes[verb]));
+    return json_pack("{sIsIsfsfsIsIsfsfsIsIso}", "cells", (json_int_t)level->cells, "colors",
                      (json_int_t)level->colors, "mean_size", level->mean_size, "mean_rank",
                      level->mean_rank, "max_rank", (json_int_t)level->max_rank, "bytes",
                      (json_int_t)level->bytes, "flops", level->flops, "critical_flops",
                      level->critical_flops, "messages_sent", (json_int_t)level->traffic.messages,
-                     "bytes_sent", (json_int_t)level->traffic.bytes);
+                     "bytes_sent", (json_int_t)level->traffic.bytes, "operation_bytes", verbs);
 }
 
 static void report_levels(const cli_session *cli, const hx_report *report)
@@ -121,10 +124,26 @@ static void report_levels(const cli_session *cli, const hx_report *report)
               critical / GIGA, flops / GIGA, 100 * efficiency);
 }
 
+static void report_operations(const cli_session *cli, const hx_report *report)
+{
+    if (hx_context_size(cli->context) == 1)
+        return;
+    cli_print(cli, "\nlevel  MiB that all ranks sent, by the engine's operation\n");
+    for (int i = 0; i < report->level_count; i++) {
+        cli_print(cli, "%5d", i);
+        for (hx_verb verb = 0; verb < HX_VERB_COUNT; verb++)
+            if (report->levels[i].verb_bytes[verb] > 0)
+                cli_print(cli, "  %s %.3f", hx_verb_name(verb),
+                          (double)report->levels[i].verb_bytes[verb] / MIB);
+        cli_print(cli, "\n");
+    }
+}
+
 void cli_report_details(const cli_session *cli, const hx_report *report)
 {
     report_phases(cli, report);
     report_levels(cli, report);
+    report_operations(cli, report);
 }
 
 void cli_report_logdet(const cli_session *cli, double log_modulus, double phase)

@@ -42,10 +42,9 @@ static point_set resize(active_level *a, int cell, int count)
 static hx_status inherit(active_level *a, const active_level *below, hx_arena *scratch)
 {
     const hx_range own = tree_owned(a->tree, a->level);
-    const hx_range seen = hx_mapping_cells(a->tree->mapping, a->level); /* replicas receive too */
     int64_t bytes = 0;
-    for (int i = 0; i < 2 * seen.count; i++)
-        bytes += record_bytes(a, cell_size(a->tree, a->ranks, cell_child((int)seen.first, 0) + i));
+    for (int i = 0; i < 2 * own.count; i++)
+        bytes += record_bytes(a, cell_size(a->tree, a->ranks, cell_child((int)own.first, 0) + i));
     char *children = hx_arena_take(scratch, bytes, 1);
     HX_TRY(hx_agree(a->tree->context, hx_arena_status(scratch)));
     HX_TRY(level_buffer_gather(&below->records, children));
@@ -64,13 +63,14 @@ static hx_status inherit(active_level *a, const active_level *below, hx_arena *s
 static hx_status start(active_level *a, relation *view, const active_level *below,
                        hx_arena *scratch)
 {
-    const hx_range cells = hx_mapping_cells(a->tree->mapping, a->level);
+    const hx_range cells = tree_owned(a->tree, a->level);
     int64_t *lengths = hx_arena_take(scratch, cells.count, sizeof *lengths);
     HX_TRY(hx_agree(a->tree->context, hx_arena_status(scratch)));
     for (int i = 0; i < cells.count; i++)
         lengths[i] = record_bytes(a, cell_size(a->tree, a->ranks, (int)cells.first + i));
-    HX_TRY(level_buffer_create(&a->records, a->tree, view, a->level,
-                               &(hx_layout){.type = HX_BYTE, .lengths = lengths}, &a->memory));
+    HX_TRY(level_buffer_create(
+        &a->records, a->tree, view, a->level,
+        &(hx_layout){.type = HX_BYTE, .lengths = lengths, .skip_replicas = true}, &a->memory));
     a->counts = hx_arena_take(&a->memory, a->records.view, sizeof *a->counts);
     HX_TRY(hx_agree(a->tree->context, hx_arena_status(&a->memory)));
     if (below)
@@ -80,7 +80,7 @@ static hx_status start(active_level *a, relation *view, const active_level *belo
         const point_set points = tree_cell_points(a->tree, cell);
         point_set_take(resize(a, cell, points.count), points, NULL);
     }
-    return active_share(a, NULL);
+    return active_share(a);
 }
 
 hx_status active_create(active_level *a, const cluster_tree *tree, relation *view, int *ranks,
@@ -102,36 +102,47 @@ void active_destroy(active_level *a)
     hx_arena_release(&a->memory);
 }
 
-hx_status active_shrink(active_level *a, int cell, const interpolation *id, hx_arena *scratch)
+/* w(s)^2 += sum over r of |T(s, r)|^2 w(r)^2 */
+hx_status skeleton_weights(point_set points, const interpolation *id, double *result,
+                           hx_arena *scratch)
+{
+    double *weights = hx_arena_take(scratch, id->t.cols, sizeof *weights);
+    double complex *gains = hx_arena_take(scratch, id->t.rows, sizeof *gains);
+    HX_TRY(hx_arena_status(scratch));
+    for (int r = 0; r < id->t.cols; r++)
+        weights[r] = points.weight[interpolation_redundant(id)[r]];
+    block_row_dots(id->t, id->t, weights, gains);
+    for (int s = 0; s < id->t.rows; s++) {
+        const double before = points.weight[id->order[s]];
+        result[s] = sqrt(before * before + creal(gains[s]));
+    }
+    return HX_OK;
+}
+
+hx_status active_shrink(active_level *a, int cell, const interpolation *id, const double *weights,
+                        hx_arena *scratch)
 {
     const point_set before = active_points(a, cell);
     const int rank = id->t.rows;
     const point_set skeleton = point_set_new(scratch, rank, before.payload_size);
-    double *weights = hx_arena_take(scratch, id->t.cols, sizeof *weights);
-    double complex *gains = hx_arena_take(scratch, rank, sizeof *gains);
     HX_TRY(hx_arena_status(scratch));
     point_set_take(skeleton, before, id->order);
-
-    /* w(s)^2 += sum over r of |T(s, r)|^2 w(r)^2 */
-    for (int r = 0; r < id->t.cols; r++)
-        weights[r] = before.weight[interpolation_redundant(id)[r]];
-    block_row_dots(id->t, id->t, weights, gains);
-    for (int s = 0; s < rank; s++) {
-        skeleton.weight[s] = sqrt(skeleton.weight[s] * skeleton.weight[s] + creal(gains[s]));
+    if (weights)
+        memcpy(skeleton.weight, weights, (size_t)rank * sizeof *weights);
+    else
+        HX_TRY(skeleton_weights(before, id, skeleton.weight, scratch));
+    for (int s = 0; s < rank; s++)
         skeleton.standing[s] = (float)s / (float)rank;
-    }
     memcpy(resize(a, cell, rank).payloads, skeleton.payloads,
            (size_t)(rank * point_set_stride(before.payload_size)));
     return HX_OK;
 }
 
-hx_status active_share(active_level *a, const bool *subset)
+hx_status active_share(active_level *a)
 {
-    HX_TRY(level_buffer_broadcast(&a->records, subset));
+    HX_TRY(level_buffer_broadcast(&a->records, NULL));
     for (int local = 0; local < a->records.view; local++)
-        if (!subset || subset[local])
-            a->counts[local] =
-                ((const header *)(a->records.data + a->records.offsets[local]))->count;
+        a->counts[local] = ((const header *)(a->records.data + a->records.offsets[local]))->count;
     return HX_OK;
 }
 

@@ -33,11 +33,16 @@ static inline int active_count(const active_level *a, int cell)
     return a->counts[level_buffer_local(&a->records, cell)];
 }
 
-/* On the owner. The skeleton takes on the weight of the unknowns that it interpolates. */
-hx_status active_shrink(active_level *a, int cell, const interpolation *id, hx_arena *scratch);
+/* A skeleton takes on the weight of the unknowns that it interpolates. */
+hx_status skeleton_weights(point_set points, const interpolation *id, double *result,
+                           hx_arena *scratch);
 
-/* Collective. Tells every rank that sees them that the cells in the subset have shrunk. */
-hx_status active_share(active_level *a, const bool *subset);
+/* On the owner. `weights` are the skeleton's, or NULL if they are not known yet. */
+hx_status active_shrink(active_level *a, int cell, const interpolation *id, const double *weights,
+                        hx_arena *scratch);
+
+/* Collective. Tells every rank that sees them that the cells have shrunk. */
+hx_status active_share(active_level *a);
 
 /* Collective. Enters the level in `ranks`, once all its cells have shrunk. */
 hx_status active_finish(active_level *a);

@@ -2,8 +2,8 @@
 #ifndef HIERAX_HMATRIX_COMPRESS_H
 #define HIERAX_HMATRIX_COMPRESS_H
 
-#include "hmatrix/active.h"
-#include "hmatrix/matrix.h"
+#include "dense/sketch.h"
+#include "hmatrix/rows.h"
 
 /* How closely to follow the matrix, and in what type. A threshold of 0 compresses nothing. */
 typedef struct {
@@ -17,22 +17,38 @@ typedef struct {
     accuracy accuracy;
     atomic_int_fast64_t excess;   /* squared errors, in allowances, on the last of the samples */
     atomic_int_fast64_t unknowns; /* of the cells that gave those */
-    int64_t starved; /* times that these were too large, with no more samples to be had */
+    bool is_starved;              /* the errors were too large at the latest vote */
 } compressor;
 
-/* Interpolates the cell's block column, on every side, in the rows of the `seen` cells and of all
+/* One cell's compression in progress. */
+typedef struct {
+    compressor *compressor;
+    const kernel_matrix *matrix;
+    const scalar *type;
+    row_plan plan;
+    point_set own;
+    double allowance; /* for the weighted error, in the Frobenius norm */
+    bool is_alone;    /* nothing lies beyond its near cells, so it keeps no skeleton */
+    bool is_needed;   /* there is a sketch, to which the caller may add rows */
+    sketch sketch;
+    hx_arena *scratch;
+} compression;
+
+/* Starts on the cell's block column, on every side, in the rows of the `seen` cells and of all
  * cells beyond its close and far ones. stored[i] is the pair's data, or NULL where the kernel's
- * entries stand; `stored` may be NULL too. The result is in scratch, in double precision. */
-hx_status compress_cell(compressor *c, int cell, cell_list seen, void *const *stored,
-                        interpolation *id, hx_arena *scratch);
+ * entries stand; `stored` may be NULL too. */
+hx_status compression_begin(compression *s, compressor *c, int cell, cell_list seen,
+                            void *const *stored, hx_arena *scratch);
 
-/* Collective. Runs tasks that call compress_cell, and again with twice the samples for as long as
- * those prove too few. What the tasks take from `results` is given back before a new try. */
-hx_status compress_all(compressor *c, kernel_matrix *m, int64_t count, task function, void *data,
-                       hx_arena *results);
+/* Interpolates it. The result is in the same scratch, in double precision. */
+hx_status compression_end(compression *s, interpolation *id);
 
-/* As compress_cell, in these weighted rows alone. Some of the last `testable` ones test it. */
-hx_status compress_against(compressor *c, int cell, point_set rows, int testable, interpolation *id,
-                           hx_arena *scratch);
+/* Collective. Agrees on a status. If the samples have proved too few and can be doubled, does so,
+ * and says that the level must start again. */
+hx_status compressor_vote(compressor *c, kernel_matrix *m, hx_status status, bool *must_repeat);
+
+/* Both halves, in these weighted rows alone. Some of the last `testable` ones test it. */
+hx_status compress_against(compressor *c, int cell, point_set rows, int testable,
+                           interpolation *id, hx_arena *scratch);
 
 #endif

@@ -15,7 +15,7 @@
 #ifndef HIERAX_HMATRIX_ELIMINATE_H
 #define HIERAX_HMATRIX_ELIMINATE_H
 
-#include "hmatrix/front.h"
+#include "hmatrix/panel.h"
 
 /* What the sweeps need of a cell. */
 typedef struct {
@@ -25,17 +25,52 @@ typedef struct {
     block multipliers[2];
 } elimination;
 
-/* What the Schur complement needs of it, by side. */
+/* What any rank that has a near cell needs to form that cell's rows of the panel. It is all in the
+ * front's type. */
 typedef struct {
-    block multipliers[2], panels[2];
-    block diagonal[2]; /* M(S, S), already updated; on the owner alone */
-} coupling_blocks;
+    int cell;
+    interpolation id;
+    block pivot;
+    int *exchanges;
+    block (*combined)[2]; /* by slot of an earlier source, and side: P*(R) - P*(S) T of its panel */
+} pivot_data;
 
-/* Starts from the compressed cell's interpolation, and may move unknowns back to the skeleton for
- * stability. The elimination goes in `lasting`, and the rest of `coupling` in `passing`. */
-hx_status eliminate_cell(const front *f, int cell, interpolation id, elimination *result,
-                         coupling_blocks *coupling, hx_arena *lasting, hx_arena *passing,
-                         hx_arena *scratch);
+/* One try at an elimination, in scratch. */
+typedef struct {
+    pivot_data shared;
+    bool has_rows; /* the other near cells' rows are still to be formed */
+    int *starts;   /* of each slot's rows */
+    block blocks[MOST_BLOCKS];
+
+    panel_table *table;
+    hx_arena *lasting, *scratch;
+    int64_t mark;
+    const block *diagonal;
+    /* In double precision */
+    interpolation id;
+    block pivot, own[MOST_BLOCKS], skeletons[2];
+    double *scores; /* of each redundant unknown: its largest multiplier */
+} candidate;
+
+/* Starts from the compressed cell's interpolation, and the lower triangles of its present block
+ * with itself. Both must last. The elimination will go in `lasting`. */
+hx_status eliminate_begin(candidate *t, panel_table *table, int cell, interpolation id,
+                          const block diagonal[2], hx_arena *lasting, hx_arena *scratch);
+
+/* Whether the cell's panel is formed one near cell at a time, which any of their owners may do. */
+bool is_shareable(const front *f, int cell);
+
+/* Fills `rows`, for each block, with those of the slots from `first` to before `end`, which are not
+ * the cell's own. */
+hx_status eliminate_rows(const panel_table *table, const pivot_data *p, int first, int end,
+                         const block *rows, hx_arena *scratch);
+
+/* Where those go in the candidate. */
+void candidate_rows(const candidate *t, int first, int end, block rows[MOST_BLOCKS]);
+
+/* Forms the rows unless `has_rows` was cleared, and may start again with unknowns moved back to the
+ * skeleton, for stability. Then enters the panel in the table. */
+hx_status eliminate_end(candidate *t, elimination *result);
 
 /* For a matrix that is kept whole: the root's elimination, with no front. */
 hx_status eliminate_whole(const kernel_matrix *m, elimination *e, hx_arena *lasting);

@@ -3,143 +3,111 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "geometry/colors.h"
 #include "hmatrix/merge.h"
-#include "hmatrix/ship.h"
+#include "hmatrix/stage.h"
 #include "hmatrix/tally.h"
-#include "hmatrix/update.h"
 
-/* One color of one level. */
+/* One level in progress. */
 typedef struct {
     factorization *result;
     front *front;
     compressor compressor;
-    color_class cells;
-    coupling_blocks *couplings; /* for the near graph's view */
-    parcels borrowed;
-    hx_arena *memory;
-} stage;
+    panel_table table;
+    level_tally tally;
+} level_work;
 
-/* Holders lend their blocks to the owners of the cells that are about to be compressed. */
-static hx_status borrow_blocks(stage *s)
+/* Samples that are too few show in the first color, before much work is lost. */
+static hx_status run_colors(level_work *w, stage *s, bool *must_repeat)
 {
-    const front *f = s->front;
-    const cluster_tree *tree = &f->matrix->tree;
-    parcels outgoing = {0, hx_arena_take(s->memory, 2 * f->held_count, sizeof(parcel))};
-    HX_TRY(hx_agree(tree->context, hx_arena_status(s->memory)));
-    for (int64_t i = 0; i < f->held_count; i++) {
-        const pair *p = f->held[i];
-        const int ends[2] = {p->high, p->low};
-        for (int end = 0, served = -1; p->data && end < 2; end++) {
-            if (f->matrix->neighbors.color[ends[end]] != s->cells.color)
-                continue;
-            const int rank = hx_mapping_owner(tree->mapping, ends[end]);
-            if (rank != served && rank != hx_context_rank(tree->context))
-                outgoing.items[outgoing.count++] =
-                    (parcel){p->high, p->low, {rank, front_bytes(f, p), p->data}};
-            served = rank;
-        }
+    kernel_matrix *m = w->front->matrix;
+    const int level = w->front->level;
+    const int colors = m->neighbors.color_count[level];
+    *must_repeat = false;
+    for (int color = 0; color < colors && !*must_repeat; color++) {
+        HX_TRY(stage_run(s, color));
+        tally_step(&w->tally, color);
+        matrix_progress(m, "factor", level, (color + 1.0) / colors);
+        if (color == colors - 1 || (color == 0 && samples_can_grow(&m->samples, &m->tree, level)))
+            HX_TRY(compressor_vote(&w->compressor, m, s->post.status, must_repeat));
     }
-    HX_TRY(ship(tree->context, outgoing, &s->borrowed, s->memory));
-    for (const parcel *p = s->borrowed.items; p < s->borrowed.items + s->borrowed.count; p++)
-        front_pair(f, p->high, p->low)->data = p->message.data;
     return HX_OK;
 }
 
-static void return_blocks(const stage *s)
+/* The front does not change, so a level can start again. */
+static hx_status eliminate_level(level_work *w)
 {
-    for (const parcel *p = s->borrowed.items; p < s->borrowed.items + s->borrowed.count; p++)
-        front_pair(s->front, p->high, p->low)->data = NULL;
-}
-
-/* Compression sees, in full, each cell that is not near but is close, far, or changed. */
-static hx_status compress_and_eliminate(void *data, int64_t index, hx_arena *scratch)
-{
-    stage *s = data;
-    const neighbors *n = &s->front->matrix->neighbors;
-    const int cell = s->cells.own[index];
-    const cell_list linked = n->linked.lists[cell];
-    int *seen = hx_arena_take(scratch, linked.count, sizeof *seen);
-    void **stored = hx_arena_take(scratch, linked.count, sizeof *stored);
-    HX_TRY(hx_arena_status(scratch));
-    int count = 0;
-    for (int i = 0; i < linked.count; i++) {
-        const int other = seen[count] = linked.cells[i];
-        stored[count] = front_pair(s->front, cell, other)->data;
-        const bool is_cousin =
-            cell > 0 && cell_list_find(n->close.lists[cell_parent(cell)], cell_parent(other)) >= 0;
-        count += (stored[count] || is_cousin) && cell_list_find(n->near.lists[cell], other) < 0;
+    factorization *f = w->result;
+    const int64_t mark = f->memory.bytes;
+    hx_status status = HX_OK;
+    for (bool is_due = true; status == HX_OK && is_due;) {
+        hx_arena_rewind(&f->memory, mark);
+        hx_arena_release(&w->table.memory);
+        HX_TRY(hx_agree(f->matrix->tree.context, panels_create(&w->table, w->front)));
+        stage s;
+        status = stage_create(&s, &w->table, &w->compressor, f->cells, &f->memory);
+        if (status == HX_OK)
+            status = run_colors(w, &s, &is_due);
+        stage_destroy(&s);
     }
-    interpolation id;
-    HX_TRY(compress_cell(&s->compressor, cell, (cell_list){count, seen}, stored, &id, scratch));
-    return eliminate_cell(s->front, cell, id, &s->result->cells[cell],
-                          &s->couplings[cell - s->front->cells.first], &s->result->memory,
-                          s->memory, scratch);
+    f->starved += w->compressor.is_starved;
+    return status;
 }
 
 static hx_status shrink(void *data, int64_t index, hx_arena *scratch)
 {
-    const stage *s = data;
-    const int cell = s->cells.own[index];
-    return active_shrink(&s->front->active, cell, &s->result->cells[cell].id, scratch);
+    const level_work *w = data;
+    const int cell = (int)(w->front->own.first + index);
+    return active_shrink(&w->front->active, cell, &w->result->cells[cell].id,
+                         panel_skeleton_weights(&w->table, cell), scratch);
 }
 
-static hx_status prepare_stage(stage *s, int color)
+/* A ghost that is near no own cell has told this rank nothing so far. */
+static hx_status learn_skeleton(void *data, int64_t local, hx_arena *scratch)
 {
-    const front *f = s->front;
-    const level_buffer *view = &f->active.records; /* which takes in the near graph's */
-    s->couplings = hx_arena_take(s->memory, view->view, sizeof *s->couplings);
-    HX_TRY(color_class_create(&s->cells, view, s->memory));
-    color_class_select(&s->cells, &f->matrix->neighbors, color);
-    return HX_OK;
+    (void)scratch;
+    level_work *w = data;
+    const int cell = (int)hx_graph_global(w->front->active.records.graph, local);
+    panel *p = &w->table.panels[local];
+    if (p->starts)
+        return HX_OK;
+    const point_set skeleton = active_points(&w->front->active, cell);
+    p->order = skeleton.origin;
+    p->rank = skeleton.count;
+    return panels_keep_skeleton(&w->table, cell);
 }
 
-/* All cells of a color are compressed against the state at the color's start. */
-static hx_status factor_color(stage *s, int color)
+static hx_status factor_level(level_work *w, front *above)
 {
-    const cluster_tree *tree = &s->front->matrix->tree;
-    HX_TRY(hx_agree(tree->context, prepare_stage(s, color)));
-    HX_TRY(borrow_blocks(s));
-    HX_TRY(compress_all(&s->compressor, s->front->matrix, s->cells.count, compress_and_eliminate, s,
-                        &s->result->memory));
-    return_blocks(s);
-    HX_TRY(hx_agree(tree->context, workers_run(tree->team, s->cells.count, shrink, s)));
-    HX_TRY(active_share(&s->front->active, s->cells.subset));
-    return update_front(s->front, color, s->couplings, s->memory);
-}
-
-static hx_status factor_level(factorization *result, front *f, hx_arena *scratch)
-{
-    const kernel_matrix *m = f->matrix;
-    stage s = {.result = result,
-               .front = f,
-               .compressor = {.matrix = m, .active = &f->active, .accuracy = result->accuracy},
-               .memory = scratch};
-    level_tally tally = tally_begin(&m->tree, f->level, &result->memory);
-    for (int color = 0; color < f->colors; color++) {
-        hx_arena_release(scratch);
-        HX_TRY(factor_color(&s, color));
-        HX_TRY(tally_color(&tally));
-        matrix_progress(m, "factor", f->level, (color + 1.0) / f->colors);
-    }
-    hx_arena_release(scratch);
+    front *f = w->front;
+    const cluster_tree *tree = &f->matrix->tree;
+    HX_TRY(eliminate_level(w));
+    HX_TRY(hx_agree(tree->context, workers_run(tree->team, f->own.count, shrink, w)));
+    HX_TRY(active_share(&f->active));
     HX_TRY(active_finish(&f->active));
-    result->starved += s.compressor.starved;
-    return tally_end(&tally, result->ranks, &result->levels[f->level]);
+    if (f->level > 0) {
+        HX_TRY(hx_agree(tree->context,
+                        workers_run(tree->team, f->active.records.view, learn_skeleton, w)));
+        HX_TRY(front_create(above, f->matrix, f->type, w->result->ranks, f));
+        HX_TRY(merge_blocks(above, &w->table));
+    }
+    return tally_end(&w->tally, w->result->ranks, &w->result->levels[f->level]);
 }
 
-static hx_status factor_levels(factorization *result, front fronts[2], hx_arena *scratch)
+static hx_status factor_levels(factorization *result, front fronts[2])
 {
     kernel_matrix *m = result->matrix;
-    front *below = NULL;
+    HX_TRY(front_create(&fronts[m->tree.depth % 2], m, result->accuracy.type, result->ranks, NULL));
+    HX_TRY(merge_blocks(&fronts[m->tree.depth % 2], NULL));
     for (int level = m->tree.depth; level >= 0; level--) {
         front *f = &fronts[level % 2];
-        HX_TRY(front_create(f, m, result->accuracy.type, result->ranks, below));
-        HX_TRY(merge_blocks(f, below, scratch));
-        if (below)
-            front_destroy(below);
-        HX_TRY(factor_level(result, f, scratch));
-        below = f;
+        level_work w = {
+            result, f,
+            .compressor = {.matrix = m, .active = &f->active, .accuracy = result->accuracy},
+            .tally = tally_begin(m, level, &result->memory)};
+        const hx_status status = factor_level(&w, &fronts[1 - level % 2]);
+        hx_arena_release(&w.table.memory);
+        front_destroy(f);
+        HX_TRY(status);
     }
     return HX_OK;
 }
@@ -154,10 +122,9 @@ static hx_status factor_root(void *data, int64_t index, hx_arena *scratch)
 static hx_status factor_whole(factorization *f)
 {
     const cluster_tree *tree = &f->matrix->tree;
-    level_tally tally = tally_begin(tree, 0, &f->memory);
+    level_tally tally = tally_begin(f->matrix, 0, &f->memory);
     HX_TRY(hx_agree(tree->context,
                     workers_run(tree->team, tree_owned(tree, 0).count, factor_root, f)));
-    HX_TRY(tally_color(&tally));
     matrix_progress(f->matrix, "factor", 0, 1);
     return tally_end(&tally, f->ranks, f->levels);
 }
@@ -175,9 +142,7 @@ hx_status factorization_create(factorization *f, kernel_matrix *m, accuracy want
     if (m->tree.depth == 0)
         return factor_whole(f);
     front fronts[2] = {0};
-    hx_arena scratch = workers_arena(m->tree.team);
-    const hx_status status = factor_levels(f, fronts, &scratch);
-    hx_arena_release(&scratch);
+    const hx_status status = factor_levels(f, fronts);
     front_destroy(&fronts[0]);
     front_destroy(&fronts[1]);
     return status;

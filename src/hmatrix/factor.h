@@ -12,7 +12,7 @@ typedef struct {
     accuracy accuracy;
     int *ranks;         /* the skeletons' sizes, for all cells */
     elimination *cells; /* by cell, for this rank's own */
-    int64_t starved;    /* as in compress.h */
+    int64_t starved;    /* levels whose samples were too few, with no more to be had */
     hx_level_report levels[MOST_LEVELS];
     hx_arena memory;
 } factorization;

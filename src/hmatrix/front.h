@@ -1,9 +1,7 @@
-/* What is left of the matrix at one level of a factorization: the active unknowns, and the blocks
- * that are near or that eliminations have changed. All other blocks are still the kernel's.
+/* The matrix as one level of a factorization starts: the active unknowns, and the blocks that are
+ * near or that eliminations below have changed. All other blocks are still the kernel's.
  *
- * One rank holds and updates each pair of cells. Its blocks are rewritten, smaller, when either
- * cell is compressed, so they live in the arena of the color that does so next, which is then given
- * back whole. */
+ * No block changes within the level. The owners of both its cells hold it. */
 #ifndef HIERAX_HMATRIX_FRONT_H
 #define HIERAX_HMATRIX_FRONT_H
 
@@ -12,21 +10,19 @@
 
 typedef struct {
     int high, low;
-    void *data; /* as in pair.h; NULL if there is none here */
+    void *data; /* as in pair.h; NULL where the kernel's entries stand */
 } pair;
 
 typedef struct {
     kernel_matrix *matrix;
     const scalar *type;
-    int level, colors;
-    active_level active;
-    hx_range cells;  /* of hx_mapping_cells */
-    int64_t *starts; /* of each of those cells' pairs, which follow its linked list */
-    pair *pairs;
-    int64_t held_count;
-    pair **held;
-    hx_arena *until; /* for each color, and one more for the blocks that last the level */
-    hx_arena memory;
+    int level;
+    hx_range own;
+    active_level active; /* its cells shrink only when the level ends */
+    int64_t count;
+    pair *pairs; /* by own cell and its linked list; of two own cells, the higher has the data */
+    int64_t *starts; /* of each own cell's pairs */
+    hx_arena blocks, memory;
 } front;
 
 /* Collective. Starts the leaves' level if `below` is NULL, else the one above it, with no blocks.
@@ -35,8 +31,16 @@ hx_status front_create(front *f, kernel_matrix *m, const scalar *type, int *rank
                        const front *below);
 void front_destroy(front *f);
 
-/* The rank that holds a pair, at any level. Pairs are dealt over both owners and their replicas. */
-int pair_holder(const cluster_tree *tree, int high, int low);
+static inline bool front_owns(const front *f, int cell)
+{
+    return cell >= f->own.first && cell < f->own.first + f->own.count;
+}
+
+/* The unknowns that a cell starts with. */
+static inline int front_size(const front *f, int cell)
+{
+    return cell_size(&f->matrix->tree, f->active.ranks, cell);
+}
 
 /* A cell's block with itself is always in double precision: see eliminate.h. */
 static inline const scalar *front_type(const front *f, bool is_diagonal)
@@ -44,19 +48,18 @@ static inline const scalar *front_type(const front *f, bool is_diagonal)
     return is_diagonal ? f->type->wide : f->type;
 }
 
-/* For two linked cells, one of them among f->cells. */
+/* For two cells, one of them an own one. NULL if they are not linked. */
 pair *front_pair(const front *f, int a, int b);
 
-/* Room for the pair's blocks at their present size, to last from after `color` until they change.
- */
-hx_status front_allocate(front *f, pair *p, int color);
-
-/* The same, filled with the kernel's entries. */
-hx_status front_evaluate(front *f, pair *p, int color, hx_arena *scratch);
-
-/* One side of the pair's blocks, at their present size. */
-block front_block(const front *f, const pair *p, int side);
+/* Whether this is the place of the pair's data, and not a second mention of the pair. */
+static inline bool front_holds(const front *f, const pair *p)
+{
+    return !front_owns(f, p->high) || p - f->pairs >= f->starts[p->high - f->own.first];
+}
 
 int64_t front_bytes(const front *f, const pair *p);
+
+/* One side of the pair's blocks. */
+block front_block(const front *f, const pair *p, int side);
 
 #endif

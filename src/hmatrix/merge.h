@@ -2,10 +2,10 @@
 #ifndef HIERAX_HMATRIX_MERGE_H
 #define HIERAX_HMATRIX_MERGE_H
 
-#include "hmatrix/front.h"
+#include "hmatrix/panel.h"
 
-/* Collective. Gives a new front its first blocks: those of near cells, and those with a quadrant in
- * the finished front below, which is NULL at the leaves, and whose blocks it gives back. */
-hx_status merge_blocks(front *f, front *below, hx_arena *scratch);
+/* Collective. Gives a new front its blocks: those of near cells, and those with a quadrant that the
+ * finished level below has changed. That is NULL at the leaves, and its blocks are used up. */
+hx_status merge_blocks(front *f, panel_table *below);
 
 #endif

@@ -16,8 +16,10 @@ static hx_status compress(void *data, int64_t index, hx_arena *scratch)
     h2_operator *op = b->op;
     const int cell = (int)(b->active->records.own.first + index);
     interpolation id;
-    HX_TRY(compress_cell(&b->compressor, cell, op->matrix->neighbors.far.lists[cell], NULL, &id,
-                         scratch));
+    compression rows;
+    HX_TRY(compression_begin(&rows, &b->compressor, cell, op->matrix->neighbors.far.lists[cell],
+                             NULL, scratch));
+    HX_TRY(compression_end(&rows, &id));
     return interpolation_copy(&op->bases[cell], &id, op->accuracy.type, &op->memory);
 }
 
@@ -25,7 +27,7 @@ static hx_status shrink(void *data, int64_t index, hx_arena *scratch)
 {
     const builder *b = data;
     const int cell = (int)(b->active->records.own.first + index);
-    return active_shrink(b->active, cell, &b->op->bases[cell], scratch);
+    return active_shrink(b->active, cell, &b->op->bases[cell], NULL, scratch);
 }
 
 static hx_status compress_level(h2_operator *op, active_level *active)
@@ -33,10 +35,15 @@ static hx_status compress_level(h2_operator *op, active_level *active)
     const cluster_tree *tree = &op->matrix->tree;
     builder b = {op, active, {.matrix = op->matrix, .active = active, .accuracy = op->accuracy}};
     const int64_t count = active->records.own.count;
-    HX_TRY(compress_all(&b.compressor, op->matrix, count, compress, &b, &op->memory));
+    const int64_t mark = op->memory.bytes;
+    for (bool is_due = true; is_due;) {
+        hx_arena_rewind(&op->memory, mark);
+        HX_TRY(compressor_vote(&b.compressor, op->matrix,
+                               workers_run(tree->team, count, compress, &b), &is_due));
+    }
     HX_TRY(hx_agree(tree->context, workers_run(tree->team, count, shrink, &b)));
-    op->starved += b.compressor.starved;
-    HX_TRY(active_share(active, NULL));
+    op->starved += b.compressor.is_starved;
+    HX_TRY(active_share(active));
     return active_finish(active);
 }
 

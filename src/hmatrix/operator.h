@@ -11,7 +11,7 @@ typedef struct {
     int *ranks;           /* the skeletons' sizes, for all cells */
     interpolation *bases; /* by cell, for this rank's own */
     coupling far[MOST_LEVELS], close;
-    int64_t starved; /* as in compress.h */
+    int64_t starved; /* levels whose samples were too few, with no more to be had */
     int64_t bytes;   /* on all ranks */
     hx_arena memory;
 } h2_operator;

@@ -122,7 +122,7 @@ static hx_status compress(void *data, int64_t index, hx_arena *scratch)
             break;
         hx_arena_rewind(scratch, 0);
     }
-    HX_TRY(active_shrink(c->active, cell, &id, scratch));
+    HX_TRY(active_shrink(c->active, cell, &id, NULL, scratch));
     return interpolation_copy(&c->bases[index], &id, id.t.type, c->memory);
 }
 
@@ -140,7 +140,7 @@ static hx_status compress_level(treecode *c)
                                          LEAST_PROBED));
     HX_TRY(probes_create(&c->probes, c->targets, c->active->level, wanted, c->memory));
     HX_TRY(hx_agree(tree->context, workers_run(tree->team, own.count, compress, c)));
-    HX_TRY(active_share(c->active, NULL));
+    HX_TRY(active_share(c->active));
     return active_finish(c->active);
 }
 

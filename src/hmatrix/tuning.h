@@ -40,9 +40,11 @@ static const double STARVED_EXCESS = 0.06;
 /* A cell with a smaller share of redundant unknowns passes all of them up. */
 static const double LEAST_REDUNDANCY = 0.1;
 
-/* The share of the updates that overlap the panels' broadcast. Ending it makes ranks wait for each
- * other, so more would add that part's imbalance to the rest's. */
-static const double EARLY_SHARE = 0.05;
+/* From this many unknowns on, each near cell's rows of a panel are worth a task, or a message. */
+static const int SHAREABLE_SIZE = 128;
+
+/* With up to this many cells of a color for each thread, others would wait, and so take a share. */
+static const int MOST_SHARED_ROUNDS = 3;
 
 /* An unknown with a larger multiplier is not eliminated yet. */
 static const double LARGEST_MULTIPLIER = 100;

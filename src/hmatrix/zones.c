@@ -49,7 +49,7 @@ static hx_status examine(void *data, int64_t index, hx_arena *scratch)
     x->points[cell] = point_set_new(&x->targets->memory, active.count, active.payload_size);
     HX_TRY(hx_arena_status(&x->targets->memory));
     point_set_take(x->points[cell], active, NULL);
-    HX_TRY(active_shrink(x->active, cell, &e->id, scratch));
+    HX_TRY(active_shrink(x->active, cell, &e->id, NULL, scratch));
 
     probe_set probes;
     HX_TRY(probes_pick(&x->probes, index, 1, &probes, scratch));
@@ -77,7 +77,7 @@ static hx_status examine_level(examiner *x, hx_arena *scratch)
         wanted[i] = LEAST_PROBES;
     HX_TRY(probes_create(&x->probes, x->targets, x->active->level, wanted, scratch));
     HX_TRY(hx_agree(tree->context, workers_run(tree->team, count, examine, x)));
-    return active_share(x->active, NULL);
+    return active_share(x->active);
 }
 
 static hx_status examine_levels(examiner *x)

@@ -308,3 +308,13 @@ int64_t hx_graph_local(const hx_graph *graph, int64_t cell)
         return own;
     return find(graph->cells, graph->owned, graph->ghosts, cell);
 }
+
+void graph_charge(const hx_graph *graph, hx_verb verb, const hx_traffic *before, double seconds)
+{
+    hx_traffic *all = &graph->mapping->context->traffic;
+    hx_traffic *level = &mapping_at(graph->mapping, graph->level)->traffic[verb];
+    all->seconds = before->seconds + seconds;
+    level->seconds += seconds;
+    level->messages += all->messages - before->messages;
+    level->bytes += all->bytes - before->bytes;
+}

@@ -28,4 +28,7 @@ int64_t graph_plan_numbers(const hx_graph *graph, int64_t more);
 /* The children of this rank's cells at the level above the graph's. */
 hx_range graph_children(const hx_graph *graph);
 
+/* Charges the time, and what the context has sent since `before`, to the graph's level. */
+void graph_charge(const hx_graph *graph, hx_verb verb, const hx_traffic *before, double seconds);
+
 #endif

@@ -24,6 +24,7 @@ static const verb_rules RULES[] = {
     [HX_VERB_SPREAD] = {"spread", ROUTE_SHARES, ROUTE_HOME, false, NULL},
     [HX_VERB_SUM] = {"sum", ROUTE_KINDS, ROUTE_HOME, true, NULL},
     [HX_VERB_REPLICATE] = {"replicate", ROUTE_KINDS, ROUTE_HOME, false, NULL},
+    [HX_VERB_MAIL] = {"mail", ROUTE_KINDS, ROUTE_HOME, false, NULL},
 };
 
 static const double BRIEF_SECONDS = 2e-7;
@@ -36,17 +37,6 @@ const char *hx_verb_name(hx_verb verb)
 static double clock_of(const hx_plan *plan)
 {
     return plan->graph->mapping->context->size > 1 ? hx_now() : 0;
-}
-
-/* Charges the time, and what the context has sent since `before`, to the plan's level. */
-static void charge(const hx_plan *plan, hx_verb verb, const hx_traffic *before, double seconds)
-{
-    hx_traffic *all = &plan->graph->mapping->context->traffic;
-    hx_traffic *level = &mapping_at(plan->graph->mapping, plan->graph->level)->traffic[verb];
-    all->seconds = before->seconds + seconds;
-    level->seconds += seconds;
-    level->messages += all->messages - before->messages;
-    level->bytes += all->bytes - before->bytes;
 }
 
 static step_blocks blocks_at(const hx_plan *plan, route_kind kind, route_end end)
@@ -141,11 +131,11 @@ static hx_status finish_metered(hx_plan *plan)
     double local_seconds = 0;
     HX_TRY(finish(plan, &local_seconds));
     const double finished = clock_of(plan);
-    charge(plan, plan->call.verb, &before, finished - entered - local_seconds);
+    graph_charge(plan->graph, plan->call.verb, &before, finished - entered - local_seconds);
     if (plan_replicates(plan, plan->call.verb)) {
         before = context->traffic;
         HX_TRY(plan_replicate(plan));
-        charge(plan, HX_VERB_REPLICATE, &before, clock_of(plan) - finished);
+        graph_charge(plan->graph, HX_VERB_REPLICATE, &before, clock_of(plan) - finished);
     }
     return watch_status(&plan->graph->mapping->watch);
 }
@@ -174,7 +164,7 @@ static hx_status start_metered(hx_plan *plan, const plan_call *call)
     const hx_status status = start(plan, call);
     if (!brief)
         plan->start_seconds = clock_of(plan) - entered;
-    charge(plan, call->verb, &before, plan->start_seconds);
+    graph_charge(plan->graph, call->verb, &before, plan->start_seconds);
     return status;
 }
 
