@@ -159,46 +159,56 @@ hx_status rough_call(rough *r, bool is_solve, int count, const double *in, doubl
     return status;
 }
 
-static void multiply_run(rough *r, int first, int rows, int count, const double *x, double *y)
+/* Adds the block, or its transpose, times `count` vectors to as many others. */
+static void add_product(const rough *r, bool is_transposed, int rows, int cols, const double *block,
+                        int count, const double *x, double *y)
+{
+    static const double one[2] = {1, 0};
+    const CBLAS_TRANSPOSE how = is_transposed ? CblasTrans : CblasNoTrans;
+    const int64_t length = (int64_t)r->count * r->parts;
+    for (int c = 0; c < count; c++, x += length, y += length)
+        if (r->parts == 1)
+            cblas_dgemv(CblasColMajor, how, rows, cols, 1, block, rows, x, 1, 1, y, 1);
+        else
+            cblas_zgemv(CblasColMajor, how, rows, cols, one, block, rows, x, 1, one, y, 1);
+}
+
+/* A x, for free(). No kernel here is Hermitian and complex, so a symmetry spares half the blocks. */
+static double *exact_product(rough *r, int count, const double *x)
 {
     static double block[2 * RUN * RUN + SLACK];
-    static const double one[2] = {1, 0};
-    memset(y, 0, (size_t)rows * (size_t)count * (size_t)r->parts * sizeof *y);
-    for (int j = 0; j < r->count; j += RUN) {
-        const int cols = (int)hx_min(RUN, r->count - j);
-        rough_block(r, first, rows, j, cols, block);
-        for (int64_t c = 0; c < count; c++)
-            if (r->parts == 1)
-                cblas_dgemv(CblasColMajor, CblasNoTrans, rows, cols, 1, block, rows,
-                            x + c * r->count + j, 1, 1, y + c * rows, 1);
-            else
-                cblas_zgemv(CblasColMajor, CblasNoTrans, rows, cols, one, block, rows,
-                            x + 2 * (c * r->count + j), 1, one, y + 2 * c * rows, 1);
-    }
+    const bool is_symmetric = r->kernel.symmetry != HX_GENERAL;
+    const int64_t parts = r->parts;
+    double *y = rough_zeros(r, count);
+    const int threads = openblas_get_num_threads();
+    openblas_set_num_threads(1);
+    for (int i = test_rank() * RUN; i < r->count; i += test_size() * RUN)
+        for (int j = is_symmetric ? i : 0; j < r->count; j += RUN) {
+            const int rows = (int)hx_min(RUN, r->count - i);
+            const int cols = (int)hx_min(RUN, r->count - j);
+            rough_block(r, i, rows, j, cols, block);
+            add_product(r, false, rows, cols, block, count, x + j * parts, y + i * parts);
+            if (is_symmetric && j > i)
+                add_product(r, true, rows, cols, block, count, x + i * parts, y + j * parts);
+        }
+    openblas_set_num_threads(threads);
+    ASSERT_OK(hx_allreduce(test_context(), HX_DOUBLE, HX_SUM, parts * r->count * count, y));
+    return y;
 }
 
 double rough_residual(rough *r, int count, const double *image, const double *source)
 {
-    double *y = allocate((int64_t)RUN * count * r->parts, sizeof *y);
-    double(*sums)[2] = allocate(count, sizeof *sums);
-    const int threads = openblas_get_num_threads();
-    openblas_set_num_threads(1);
-    for (int first = test_rank() * RUN; first < r->count; first += test_size() * RUN) {
-        const int rows = (int)hx_min(RUN, r->count - first);
-        multiply_run(r, first, rows, count, source, y);
-        for (int64_t c = 0; c < count; c++)
-            for (int i = 0; i < rows * r->parts; i++) {
-                const double wanted = image[(c * r->count + first) * r->parts + i];
-                sums[c][0] += pow(wanted - y[c * rows * r->parts + i], 2);
-                sums[c][1] += wanted * wanted;
-            }
-    }
-    openblas_set_num_threads(threads);
-    ASSERT_OK(hx_allreduce(test_context(), HX_DOUBLE, HX_SUM, 2 * (int64_t)count, sums));
+    const int64_t length = (int64_t)r->count * r->parts;
+    double *y = exact_product(r, count, source);
     double worst = 0;
-    for (int c = 0; c < count; c++)
-        worst = isnan(sums[c][0]) ? INFINITY : fmax(worst, sqrt(sums[c][0] / sums[c][1]));
-    free(sums);
+    for (int64_t c = 0; c < count; c++) {
+        double squares[2] = {0, 0};
+        for (int64_t i = c * length; i < (c + 1) * length; i++) {
+            squares[0] += (image[i] - y[i]) * (image[i] - y[i]);
+            squares[1] += image[i] * image[i];
+        }
+        worst = isnan(squares[0]) ? INFINITY : fmax(worst, sqrt(squares[0] / squares[1]));
+    }
     free(y);
     return worst;
 }
