@@ -84,15 +84,14 @@ static enum CBLAS_DIAG diagonal_of(triangle shape)
 
 static void multiply_triangle(block b, block_op op, triangle shape, block t)
 {
-    if (is_level_two(b, op)) {
-        BLAS(trmv)
-        (CblasColMajor, half_of(shape), opposite_op(op), diagonal_of(shape), t.rows, t.data, t.ld,
-         b.data, b.ld);
-    } else {
-        BLAS(trmm)
-        (CblasColMajor, CblasRight, half_of(shape), blas_op(op), diagonal_of(shape), b.rows, b.cols,
-         FACTOR(1), t.data, t.ld, b.data, b.ld);
-    }
+    const enum CBLAS_UPLO half = half_of(shape);
+    const enum CBLAS_DIAG diagonal = diagonal_of(shape);
+    if (is_level_two(b, op))
+        BLAS_IN_TURN(BLAS(trmv)(CblasColMajor, half, opposite_op(op), diagonal, t.rows, t.data,
+                                t.ld, b.data, b.ld));
+    else
+        BLAS_IN_TURN(BLAS(trmm)(CblasColMajor, CblasRight, half, blas_op(op), diagonal, b.rows,
+                                b.cols, FACTOR(1), t.data, t.ld, b.data, b.ld));
 }
 
 static void divide(block b, block_op op, triangle shape, block t)

@@ -7,18 +7,27 @@ solve='./hierax bench --problem matern-square --n 1500 --logdet --json'
 
 # shellcheck disable=SC2086
 for ranks in '' 2; do
-    ends 0 threads "$ranks" $solve --output "$folder/plain.csv"
+    ends 0 threads "$ranks" $solve
     threads=$(grep '"threads"' "$folder/said")
     for binding in OMP_PROC_BIND=true OMP_PLACES=cores; do
         ends 0 "$threads" "$ranks" env $binding $solve
     done
 done
 
-# shellcheck disable=SC2086
+# on_blas KIND THREADS: a solve and a sample.
+on_blas() {
+    ends 0 "\"threads\": $2" '' env LD_PRELOAD="$PWD/tests/running/.libs/other_blas.so" \
+        OTHER_BLAS="$1" ./hierax gp "${0%/*}/../../data/field.csv" --coords x,y --value value \
+        --length 0.3 --nugget 0.1 --samples 1 --json --threads "$2" --output "$folder/$1.csv"
+    for routine in dgemv dtrsv dtrmv; do
+        grep -q "answers for cblas_$routine" "$folder/said"
+    done
+}
+
+on_blas plain 1
 for blas in serial openmp mkl; do
-    ends 0 '"threads": 3' '' env LD_PRELOAD="$PWD/tests/running/.libs/other_blas.so" \
-        OTHER_BLAS=$blas $solve --threads 3 --output "$folder/other.csv"
-    cmp "$folder/plain.csv" "$folder/other.csv"
+    on_blas $blas 3
+    cmp "$folder/plain.csv" "$folder/$blas.csv"
 done
 
 # hang_up PREFIX...: the driver gets SIGHUP while it waits for its table, so with MPI running.

@@ -173,7 +173,8 @@ static void add_product(const rough *r, bool is_transposed, int rows, int cols, 
             cblas_zgemv(CblasColMajor, how, rows, cols, one, block, rows, x, 1, one, y, 1);
 }
 
-/* A x, for free(). No kernel here is Hermitian and complex, so a symmetry spares half the blocks. */
+/* A x, for free(). No kernel here is Hermitian and complex, so a symmetry spares half the blocks.
+ */
 static double *exact_product(rough *r, int count, const double *x)
 {
     static double block[2 * RUN * RUN + SLACK];
