@@ -88,7 +88,7 @@ static const double ROUNDING_GROWTH = 10;
  * one may add twice as many. Past the last share, exact products cost less. */
 static const double FIRST_ODD_POINTS = 256;
 static const double FIRST_ODD_SHARE = 1.0 / 128;
-static const double MOST_ODD_SHARE = 1.0 / 6;
+static const double MOST_ODD_SHARE = 1.0 / 3;
 
 /* A sampled check passes if its mean square, plus this many standard errors, is within bounds. */
 static const double CHECK_CONFIDENCE = 4;
