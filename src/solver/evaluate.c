@@ -27,7 +27,8 @@ static hx_status evaluate_exactly(const batch *b)
 }
 
 /* A witness goes along as one more vector. Its errors come in the size of the product. */
-static hx_status evaluate_and_check(const batch *b, treecode_accuracy wanted, verdict *v)
+static hx_status evaluate_and_check(const batch *b, treecode_accuracy wanted, bool is_result,
+                                    verdict *v)
 {
     hx_solver *s = b->solver;
     const int width = b->in.rows;
@@ -50,10 +51,10 @@ static hx_status evaluate_and_check(const batch *b, treecode_accuracy wanted, ve
     const double unit = s->options.tolerance * v->ratio * b->typical_weight;
     for (int i = 0; i < y.cols; i++)
         errors[i] = errors[i] / unit / unit;
-    return check_evaluation(b, (error_forecast){errors, errors, width}, v);
+    return check_evaluation(b, (error_forecast){is_result ? errors : NULL, errors, width}, v);
 }
 
-hx_status evaluate_batch(batch *b)
+static hx_status evaluate(const batch *b, bool is_result)
 {
     hx_solver *s = b->solver;
     if (!s->matrix.kernel.smooth || tree_unknowns(batch_rows(b)) <= FEW_TARGETS)
@@ -65,7 +66,7 @@ hx_status evaluate_batch(batch *b)
     verdict v = {0};
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         const int64_t mark = b->scratch->bytes;
-        HX_TRY(evaluate_and_check(b, wanted, &v));
+        HX_TRY(evaluate_and_check(b, wanted, is_result, &v));
         hx_arena_rewind(b->scratch, mark);
         ratio = v.ratio;
         if (ratio < LEAST_RATIO)
@@ -82,4 +83,14 @@ hx_status evaluate_batch(batch *b)
         (double)tree_unknowns(batch_rows(b)) * (double)tree_unknowns(solver_tree(s));
     return entries <= (double)EXACT_RESORT * EXACT_RESORT ? evaluate_exactly(b)
                                                           : fail_accuracy(s, v.residual);
+}
+
+hx_status evaluate_batch(batch *b)
+{
+    return evaluate(b, true);
+}
+
+hx_status evaluate_to_compare(const batch *b)
+{
+    return evaluate(b, false);
 }

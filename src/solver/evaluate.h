@@ -9,4 +9,8 @@
  * as much as summing them. */
 hx_status evaluate_batch(batch *b);
 
+/* The same, for a caller that compares every row with another way's. So the check spends no rows
+ * where its witness shows no error that matters. */
+hx_status evaluate_to_compare(const batch *b);
+
 #endif

@@ -32,7 +32,7 @@ static hx_status find_doubts(hx_solver *s, target_set *t, double *forms, double 
     forms_tracers(solver_tree(s)->points, b.in);
     HX_TRY(sweep_back(&s->sweeper, &s->factor, b.in, b.in));
     const double residual = s->report.residual;
-    HX_TRY(evaluate_batch(&b));
+    HX_TRY(evaluate_to_compare(&b));
     s->report.residual = residual;
     vectors_add(traces, -1, b.out);
     const double limit = DOUBTED_ERROR * s->options.tolerance;

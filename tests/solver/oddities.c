@@ -117,9 +117,9 @@ START_TEST(entries_are_compared_once_for_each_kernel)
                .options = {.progress = note_reason, .progress_data = &passes}};
     rough_create(&r);
     double *x = rough_noise(&r, 1);
+    logdet_of(&r);
     ASSERT_OK(rough_call(&r, true, 1, x, x));
     ASSERT_OK(rough_call(&r, false, 1, x, x));
-    logdet_of(&r);
     ck_assert_int_eq(passes, _i);
     const double share = (double)entries_of(&r) / size / size;
     ck_assert(share > 0.5 * _i && share < 0.5 * _i + 2400.0 / size);
