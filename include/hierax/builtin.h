@@ -19,6 +19,8 @@ typedef enum {
     HX_LAPLACE,   /* 1 / (4 pi r) */
     HX_YUKAWA,    /* exp(-s) / (4 pi r) */
     HX_HELMHOLTZ, /* exp(i k r) / (4 pi r), complex */
+    /* The covariance 2^(1 - nu) / Gamma(nu) t^nu K_nu(t), with t = sqrt(2 nu) s */
+    HX_MATERN,
     HX_FAMILY_COUNT
 } hx_family;
 
@@ -36,6 +38,7 @@ typedef struct {
     /* Of a covariance; 0 for none. Along an axis of period p, a difference d counts as its chord on
      * that circle, (p / pi) sin(pi d / p), which keeps the kernel smooth and positive definite. */
     double periods[3];
+    double smoothness; /* nu, of HX_MATERN alone: from 0.01 to 1000; default 1.5 */
 } hx_builtin;
 
 /* Local. The family's name, such as "matern32"; NULL if there is no such family. */

@@ -17,7 +17,8 @@ from ._errors import ArgumentError
 class Builtin:
     """A ready-made kernel of the distance between points, times `variance`.
 
-    Covariances: exponential, matern32, matern52 and gaussian; `length` may hold one for each axis.
+    Covariances: exponential, matern32, matern52, gaussian, and matern of any `smoothness`
+    (default 1.5); `length` may hold one for each axis.
     Potentials, with `diagonal` on the diagonal: laplace, yukawa and helmholtz.
     `nugget` is added to the diagonal. `periods` has a covariance's period along each axis, or 0.
     """
@@ -29,6 +30,7 @@ class Builtin:
     diagonal: complex = 0.0
     wavenumber: complex = 0.0
     periods: float | Sequence[float] | Array | None = None
+    smoothness: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +126,7 @@ class BoundKernel:
             kernel.diagonal,
             kernel.wavenumber,
             _periods(kernel.periods, dimension),
+            0 if kernel.smoothness is None else positive("smoothness", kernel.smoothness),
         )
         self.dtype: np.dtype[Any] = np.dtype(complex if is_complex else float)
         if is_covariance:

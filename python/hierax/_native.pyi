@@ -32,6 +32,7 @@ def builtin_kernel(
     diagonal: complex,
     wavenumber: complex,
     periods: tuple[float, ...],
+    smoothness: float,
     /,
 ) -> tuple[object, bool, bool]: ...
 def callback_kernel(

@@ -137,9 +137,10 @@ static PyObject *builtin_kernel(PyObject *Py_UNUSED(module), PyObject *arguments
     hx_builtin *p = &draft.parameters;
     const char *name = NULL;
     int point_noise = 0;
-    if (!PyArg_ParseTuple(arguments, "s(ddd)ddpDD(ddd)", &name, &p->lengths[0], &p->lengths[1],
+    if (!PyArg_ParseTuple(arguments, "s(ddd)ddpDD(ddd)d", &name, &p->lengths[0], &p->lengths[1],
                           &p->lengths[2], &p->variance, &p->nugget, &point_noise, p->diagonal,
-                          p->wavenumber, &p->periods[0], &p->periods[1], &p->periods[2]))
+                          p->wavenumber, &p->periods[0], &p->periods[1], &p->periods[2],
+                          &p->smoothness))
         return NULL;
     p->length = p->lengths[0];
     p->point_noise = point_noise;

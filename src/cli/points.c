@@ -79,6 +79,7 @@ void cli_point_options(cli_points *points, cli_option options[CLI_POINT_OPTIONS 
          points},
         {"variance", "V", "multiplies the kernel (1)", cli_read_positive, &kernel->variance},
         {"nugget", "S", "is added to the diagonal (0)", cli_read_nonnegative, &kernel->nugget},
+        {"smoothness", "NU", "of the matern kernel", cli_read_positive, &kernel->smoothness},
     };
     memcpy(options, list, sizeof list);
 }

@@ -25,9 +25,9 @@ typedef struct {
     int length_count;
 } cli_points;
 
-/* --coords, --missing, --kernel, --length, --variance and --nugget, for cli_usage.shared_options.
- */
-enum { CLI_POINT_OPTIONS = 6 };
+/* --coords, --missing, --kernel, --length, --variance, --nugget and --smoothness, for
+ * cli_usage.shared_options. */
+enum { CLI_POINT_OPTIONS = 7 };
 void cli_point_options(cli_points *points, cli_option options[CLI_POINT_OPTIONS + 1]);
 
 /* Local. Whether there are coordinates, and one length or one for each. */

@@ -15,6 +15,7 @@ static const char DOC[] =
     "  exponential  exp(-s)\n"
     "  matern32     (1 + sqrt(3) s) exp(-sqrt(3) s)\n"
     "  matern52     (1 + sqrt(5) s + 5 s^2 / 3) exp(-sqrt(5) s)\n"
+    "  matern       of any --smoothness nu, with the argument sqrt(2 nu) s\n"
     "  gaussian     exp(-s^2 / 2)\n"
     "  laplace      1 / (4 pi r), with --diagonal\n"
     "  yukawa       exp(-s) / (4 pi r), with --diagonal\n"
@@ -54,6 +55,9 @@ static hx_status check_kernel(const cli_session *cli, hx_builtin *kernel)
     HX_TRY(check_parameter(cli, family, "diagonal", !is_covariance, !isnan(kernel->diagonal[0])));
     HX_TRY(check_parameter(cli, family, "wavenumber", family == HX_HELMHOLTZ,
                            !isnan(kernel->wavenumber[0])));
+    HX_TRY(check_parameter(cli, family, "smoothness", family == HX_MATERN, kernel->smoothness > 0));
+    if (family != HX_MATERN)
+        kernel->smoothness = 0;
     if (is_covariance)
         kernel->diagonal[0] = kernel->diagonal[1] = 0;
     if (family != HX_HELMHOLTZ)

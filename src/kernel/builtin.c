@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "base/vectorize.h"
-#include "kernel/profile.h"
+#include "kernel/matern.h"
 #include "kernel/vector_math.h"
 
 /* Entries in a tile, which stays in the first-level cache with its rows' coordinates. */
@@ -39,9 +39,9 @@ static int vectors_for(int count)
     return (count + VECTOR_LANES - 1) / VECTOR_LANES;
 }
 
-static metric metric_of(const hx_builtin *p, const profile *shape)
+static metric metric_of(const profile *p)
 {
-    metric m = {3, p->periods, {shape->stretch[0], shape->stretch[1], shape->stretch[2]}};
+    metric m = {3, p->periods, {p->stretch[0], p->stretch[1], p->stretch[2]}};
     for (int axis = 0; axis < 3; axis++)
         if (p->periods[axis] > 0)
             m.stretch[m.axes++] = m.stretch[axis] *= p->periods[axis] / (2 * M_PI);
@@ -137,10 +137,9 @@ static void apply_profile(const tile *t, const profile *shape, int64_t parts, do
     }
 }
 
-HX_VECTORIZED static void set_diagonal(const tile *t, const hx_builtin *p, const hx_points *rows,
+HX_VECTORIZED static void set_diagonal(const tile *t, const profile *p, const hx_points *rows,
                                        const hx_points *columns, int64_t parts, double *entries)
 {
-    const double own = hx_family_is_covariance(p->family) ? p->variance : p->diagonal[0];
     const int64_t *index = rows->index + t->first_row;
     const double *noise = p->point_noise ? columns->payloads : NULL;
     for (int64_t j = 0; j < t->columns; j++) {
@@ -155,7 +154,7 @@ HX_VECTORIZED static void set_diagonal(const tile *t, const hx_builtin *p, const
             if (index[i] != columns->index[column])
                 continue;
             double *entry = entries + (j * t->rows + i) * parts;
-            entry[0] = own + p->nugget + (noise ? noise[column] : 0);
+            entry[0] = p->diagonal[0] + (noise ? noise[column] : 0);
             if (parts == 2)
                 entry[1] = p->diagonal[1];
             matches--;
@@ -168,17 +167,17 @@ static hx_builtin with_defaults(const hx_builtin *parameters)
     hx_builtin p = *parameters;
     p.length = p.length == 0 ? 1 : p.length;
     p.variance = p.variance == 0 ? 1 : p.variance;
+    p.smoothness = p.smoothness == 0 && p.family == HX_MATERN ? 1.5 : p.smoothness;
     for (int axis = 0; axis < 3; axis++)
         p.lengths[axis] = p.lengths[axis] == 0 ? p.length : p.lengths[axis];
     return p;
 }
 
-static int fill_block(void *data, const hx_points *rows, const hx_points *columns, void *block)
+int profile_fill(const profile *shape, const hx_points *rows, const hx_points *columns,
+                 double *block)
 {
-    const hx_builtin p = with_defaults(data);
-    const profile shape = profile_of(&p);
-    const int64_t parts = p.family == HX_HELMHOLTZ ? 2 : 1;
-    const metric m = metric_of(&p, &shape);
+    const int64_t parts = shape->is_complex ? 2 : 1;
+    const metric m = metric_of(shape);
     tile t;
     strip down, across;
     for (t.first_row = 0; t.first_row < rows->count; t.first_row += TILE_ROWS) {
@@ -189,17 +188,23 @@ static int fill_block(void *data, const hx_points *rows, const hx_points *column
             if (t.first_column % TILE_ROWS == 0)
                 load_strip(&across, &m, columns, t.first_column);
             t.columns = (int)hx_min(across.first + across.count - t.first_column, width);
-            double *entries =
-                (double *)block + (t.first_column * rows->count + t.first_row) * parts;
+            double *entries = block + (t.first_column * rows->count + t.first_row) * parts;
             const bool coincide = measure(&t, &down, &across, &m);
-            apply_profile(&t, &shape, parts, entries);
-            if (coincide && p.point_noise && !columns->payloads)
+            apply_profile(&t, shape, parts, entries);
+            if (coincide && shape->point_noise && !columns->payloads)
                 return 1;
             if (coincide)
-                set_diagonal(&t, &p, rows, columns, parts, entries);
+                set_diagonal(&t, shape, rows, columns, parts, entries);
         }
     }
     return 0;
+}
+
+static int fill_block(void *data, const hx_points *rows, const hx_points *columns, void *block)
+{
+    const hx_builtin p = with_defaults(data);
+    const profile shape = profile_of(&p);
+    return profile_fill(&shape, rows, columns, block);
 }
 
 static bool is_positive(double value)
@@ -225,6 +230,12 @@ static hx_status check_parameters(const hx_builtin *p)
         return hx_fail(HX_ERROR_ARGUMENT, "the kernel's variance must be positive and finite");
     if (!isfinite(p->nugget) || p->nugget < 0)
         return hx_fail(HX_ERROR_ARGUMENT, "the kernel's nugget must be finite and not negative");
+    if (p->family != HX_MATERN && p->smoothness != 0)
+        return hx_fail(HX_ERROR_ARGUMENT, "only the matern kernel takes a smoothness");
+    if (p->family == HX_MATERN &&
+        !(p->smoothness >= MATERN_LEAST_SMOOTHNESS && p->smoothness <= MATERN_MOST_SMOOTHNESS))
+        return hx_fail(HX_ERROR_ARGUMENT, "the smoothness must be from %g to %g, not %g",
+                       MATERN_LEAST_SMOOTHNESS, MATERN_MOST_SMOOTHNESS, p->smoothness);
     for (int part = 0; part < 2; part++) {
         if (!isfinite(p->diagonal[part]) || !isfinite(p->wavenumber[part]))
             return hx_fail(HX_ERROR_ARGUMENT, "the diagonal and the wavenumber must be finite");

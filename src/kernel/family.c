@@ -8,7 +8,7 @@
 static const char *const names[HX_FAMILY_COUNT] = {
     [HX_EXPONENTIAL] = "exponential", [HX_MATERN32] = "matern32", [HX_MATERN52] = "matern52",
     [HX_GAUSSIAN] = "gaussian",       [HX_LAPLACE] = "laplace",   [HX_YUKAWA] = "yukawa",
-    [HX_HELMHOLTZ] = "helmholtz",
+    [HX_HELMHOLTZ] = "helmholtz",     [HX_MATERN] = "matern",
 };
 
 const char *hx_family_name(hx_family family)
@@ -25,12 +25,12 @@ hx_status hx_family_from_name(const char *name, hx_family *family)
         }
     }
     return hx_fail(HX_ERROR_ARGUMENT,
-                   "no kernel is called '%s'; choose exponential, matern32, matern52, gaussian, "
-                   "laplace, yukawa or helmholtz",
+                   "no kernel is called '%s'; choose exponential, matern32, matern52, matern, "
+                   "gaussian, laplace, yukawa or helmholtz",
                    name ? name : "");
 }
 
 bool hx_family_is_covariance(hx_family family)
 {
-    return family < HX_LAPLACE;
+    return family < HX_LAPLACE || family == HX_MATERN;
 }

@@ -3,6 +3,7 @@
 #include "kernel/profile.h"
 
 #include "base/vectorize.h"
+#include "kernel/matern.h"
 #include "kernel/vector_math.h"
 
 /* exp(-s) is zero long before this, and a polynomial in s is still finite. */
@@ -84,14 +85,26 @@ HX_VECTORIZED static void map_helmholtz(const profile *shape, int vectors,
         map_wave(true, *shape, vectors, squares, entries);
 }
 
+/* Some smoothnesses have a formula. */
+static hx_family simplest_family(const hx_builtin *p)
+{
+    if (p->family != HX_MATERN)
+        return p->family;
+    const double nu = p->smoothness;
+    return nu == 0.5   ? HX_EXPONENTIAL
+           : nu == 1.5 ? HX_MATERN32
+           : nu == 2.5 ? HX_MATERN52
+                       : HX_MATERN;
+}
+
 profile profile_of(const hx_builtin *parameters)
 {
-    const hx_family family = parameters->family;
+    const hx_family family = simplest_family(parameters);
     static const profile shapes[HX_FAMILY_COUNT] = {
         [HX_EXPONENTIAL] = {.map = map_exponential}, [HX_MATERN32] = {.map = map_matern32},
         [HX_MATERN52] = {.map = map_matern52},       [HX_GAUSSIAN] = {.map = map_gaussian},
         [HX_LAPLACE] = {.map = map_laplace},         [HX_YUKAWA] = {.map = map_yukawa},
-        [HX_HELMHOLTZ] = {.map = map_helmholtz},
+        [HX_HELMHOLTZ] = {.map = map_helmholtz},     [HX_MATERN] = {.map = matern_map},
     };
     const bool is_covariance = hx_family_is_covariance(family);
     const double root = family == HX_MATERN32 ? sqrt(3) : family == HX_MATERN52 ? sqrt(5) : 1;
@@ -101,5 +114,13 @@ profile profile_of(const hx_builtin *parameters)
     shape.amplitude = parameters->variance / (is_covariance ? 1 : 4 * M_PI);
     shape.decay = family == HX_YUKAWA ? 1 / parameters->length : parameters->wavenumber[1];
     shape.half_turns = parameters->wavenumber[0] / M_PI;
+    shape.smoothness = parameters->smoothness;
+    shape.is_complex = family == HX_HELMHOLTZ;
+    for (int axis = 0; axis < 3; axis++)
+        shape.periods[axis] = parameters->periods[axis];
+    shape.diagonal[0] =
+        (is_covariance ? parameters->variance : parameters->diagonal[0]) + parameters->nugget;
+    shape.diagonal[1] = parameters->diagonal[1];
+    shape.point_noise = parameters->point_noise;
     return shape;
 }

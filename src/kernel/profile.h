@@ -14,9 +14,21 @@ struct profile {
     double amplitude;
     double decay;      /* of a potential: it falls as exp(-decay r) / r */
     double half_turns; /* of the phase, in a unit of distance */
+    double smoothness; /* of a Matern covariance */
+    int power;         /* of a spline, (offset + square)^(power / 2) + polynomial(square) */
+    double offset, polynomial[3];
+
+    bool is_complex;
+    double periods[3];
+    double diagonal[2]; /* where a point meets itself, the nugget included */
+    bool point_noise;   /* the point's payload is added there */
 };
 
 /* The parameters hold no defaults: every length, and the variance, is set. */
 profile profile_of(const hx_builtin *parameters);
+
+/* As hx_entries. */
+int profile_fill(const profile *shape, const hx_points *rows, const hx_points *columns,
+                 double *block);
 
 #endif

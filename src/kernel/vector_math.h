@@ -94,6 +94,19 @@ VECTOR_INLINE double vector_exp(double x)
     return vector_exp_capped(vector_cap(x, 710));
 }
 
+/* log(x) within 2 ulps for a normal x > 0, and finite for 0. It is n log(2) + 2 artanh(s), where
+ * s = (m - 1) / (m + 1) and m = x / 2^n lies within a factor sqrt(2) of 1. */
+VECTOR_INLINE double vector_log(double x)
+{
+    static const double series[] = {2 / 3.,  2 / 5.,  2 / 7.,  2 / 9.,  2 / 11.,
+                                    2 / 13., 2 / 15., 2 / 17., 2 / 19., 2 / 21.};
+    const uint64_t biased = (vector_bits(x) + vector_bits(1) - vector_bits(M_SQRT1_2)) >> 52;
+    const double m = vector_real(vector_bits(x) + vector_bits(1) - (biased << 52));
+    const double n = vector_real(vector_bits(VECTOR_ROUNDER) + biased) - (VECTOR_ROUNDER + 1023);
+    const double s = (m - 1) / (m + 1);
+    return n * M_LN2 + (2 * s + s * (s * s) * vector_polynomial(s * s, 9, series));
+}
+
 typedef struct {
     double cosine, sine;
 } vector_phase;

@@ -66,6 +66,7 @@ static long double complex formula(const hx_builtin *p, int i, int j)
     case HX_EXPONENTIAL:
         return 2 * expl(-s);
     case HX_MATERN32:
+    case HX_MATERN:
         return 2 * (1 + sqrtl(3) * s) * expl(-sqrtl(3) * s);
     case HX_MATERN52:
         return 2 * (1 + sqrtl(5) * s + 5 * s * s / 3) * expl(-sqrtl(5) * s);
@@ -94,6 +95,35 @@ START_TEST(entries_match_their_formulas)
     }
     /* Exponents and phases reach 10, which magnifies the distance's own rounding as much. */
     ck_assert_ldouble_le(worst, 20 * DBL_EPSILON);
+}
+END_TEST
+
+/* K_nu(t) is the integral of exp(-t cosh u) cosh(nu u) over u > 0. */
+static long double matern_by_bessel(long double nu, long double s)
+{
+    const long double t = sqrtl(2 * nu) * s, step = 0.02L;
+    const long double scale = (1 - nu) * M_LN2l - lgammal(nu) + nu * logl(t);
+    long double sum = 0;
+    for (int k = 0; t * coshl(k * step) < 200 + 10 * nu; k++)
+        sum += (k ? 1 : 0.5L) * expl(scale - t * coshl(k * step)) * coshl(nu * k * step);
+    return step * sum;
+}
+
+static const double smoothnesses[] = {0.01, 0.2, 0.5, 0.93, 1, 1.37, 2, 3.5, 11, 80};
+
+START_TEST(matern_matches_the_bessel_function)
+{
+    enum { DISTANCES = 150 };
+    static const double zeros[DISTANCES];
+    double distances[DISTANCES];
+    for (int i = 0; i < DISTANCES; i++)
+        distances[i] = i < 50 ? pow(1.8, i - 52) : pow(1.11, i - 70);
+    const hx_builtin p = {HX_MATERN, 0.7, .variance = 2, .smoothness = smoothnesses[_i]};
+    fill(&p, (hx_points){DISTANCES, distances, zeros, zeros, .index = indices + 1},
+         (hx_points){1, zeros, zeros, zeros, .index = indices}, block);
+    for (int i = 0; i < DISTANCES; i++)
+        ck_assert_ldouble_eq_tol(block[i] / 2, matern_by_bessel(p.smoothness, distances[i] / 0.7L),
+                                 1e-14);
 }
 END_TEST
 
@@ -170,6 +200,8 @@ START_TEST(parameters_are_checked)
 {
     hx_kernel kernel;
     const hx_builtin bad[] = {{.family = HX_FAMILY_COUNT},
+                              {HX_MATERN, .smoothness = -1},
+                              {HX_MATERN32, .smoothness = 2},
                               {.length = -1},
                               {.lengths = {1, NAN}},
                               {.periods = {0, -1}},
@@ -197,6 +229,8 @@ int main(void)
     TCase *tests = tcase_create("builtin");
     tcase_add_loop_test(tests, periodic_axes_measure_chords, 1, 8);
     tcase_add_loop_test(tests, entries_match_their_formulas, 0, HX_FAMILY_COUNT);
+    tcase_add_loop_test(tests, matern_matches_the_bessel_function, 0,
+                        sizeof smoothnesses / sizeof *smoothnesses);
     tcase_add_loop_test(tests, bits_do_not_depend_on_the_place, 0, HX_FAMILY_COUNT);
     tcase_add_loop_test(tests, a_duplicate_is_not_the_diagonal, 0, HX_FAMILY_COUNT);
     tcase_add_loop_test(tests, far_covariances_are_zero, 0, HX_LAPLACE);
