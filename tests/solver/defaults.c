@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/hash.h"
 #include "solver/rough.h"
@@ -17,18 +18,34 @@ static int pick(uint64_t *state, int count)
     return (int)(count * uniform(state));
 }
 
+/* The odds keep a draw to about a second on average, so volumes are rare. */
 static const struct {
     const char *name;
     shape *function;
     int dimension;
     bool is_even;
+    int percent;
 } SHAPES[] = {
-    {"ruler", shape_ruler, 1, true},      {"helix", shape_helix, 1, true},
-    {"square", shape_square, 2, true},    {"sphere", shape_sphere, 2, true},
-    {"square", shape_square, 2, true},    {"blobs", shape_blobs, 2, false},
-    {"blobs", shape_blobs, 2, false},     {"clusters", shape_clusters, 2, false},
-    {"islands", shape_islands, 2, false}, {"outliers", shape_outliers, 2, false},
+    {"ruler", shape_ruler, 1, true, 12},       {"helix", shape_helix, 1, true, 12},
+    {"square", shape_square, 2, true, 24},     {"sphere", shape_sphere, 2, true, 10},
+    {"blobs", shape_blobs, 2, false, 24},      {"outliers", shape_outliers, 2, false, 10},
+    {"clusters", shape_clusters, 2, false, 5}, {"islands", shape_islands, 2, false, 3},
 };
+
+static int pick_shape(uint64_t *state)
+{
+    int form = 0;
+    for (int lot = pick(state, 100); lot >= SHAPES[form].percent; form++)
+        lot -= SHAPES[form].percent;
+    return form;
+}
+
+/* The check of all rows takes quadratic time. One draw in 9 is above 12,000, and one in 28 above
+ * 20,000. */
+static int pick_size(uint64_t *state)
+{
+    return (int)(LEAST_SIZE * pow((double)MOST_SIZE / LEAST_SIZE, pow(uniform(state), 10)));
+}
 
 static const char *const KIND_NAMES[ROUGH_KINDS] = {
     "built-in", "undeclared", "wrap", "shared", "ties", "one-way", "lagrange", "taper", "jump"};
@@ -38,7 +55,7 @@ static const char *const VECTOR_NAMES[VECTOR_KINDS] = {"unit", "smooth", "random
 static void draw_kernel(rough *r, int dimension, bool is_even, uint64_t *state)
 {
     const double spacing = pow(r->count, -1.0 / dimension);
-    r->kind = uniform(state) < 0.5 ? ROUGH_NONE : (roughness)(1 + pick(state, ROUGH_KINDS - 1));
+    r->kind = uniform(state) < 0.6 ? ROUGH_NONE : (roughness)(1 + pick(state, ROUGH_KINDS - 1));
     r->kind = r->kind == ROUGH_JUMP && !is_even ? ROUGH_SHARED : r->kind;
     r->builtin = (hx_builtin){.family = (hx_family)pick(state, HX_GAUSSIAN + 1),
                               .length = between(state, 0.005, 0.5),
@@ -77,27 +94,24 @@ static double *draw_vectors(const rough *r, int kind, int count, uint64_t *state
 
 START_TEST(succeeds_on_all_rows)
 {
+    const clock_t start = clock();
     uint64_t state = hx_hash((uint64_t)_i);
-    const int form = pick(&state, sizeof SHAPES / sizeof *SHAPES);
-    rough r = {.count = (int)between(&state, LEAST_SIZE, MOST_SIZE),
-               .shape = SHAPES[form].function,
-               .seed = (uint64_t)_i};
+    const int form = pick_shape(&state);
+    rough r = {.count = pick_size(&state), .shape = SHAPES[form].function, .seed = (uint64_t)_i};
     draw_kernel(&r, SHAPES[form].dimension, SHAPES[form].is_even, &state);
     const bool is_solve = uniform(&state) < 0.85;
     const int vectors = pick(&state, VECTOR_KINDS);
-    const int count = uniform(&state) < 0.5 ? 1 : MANY_COLUMNS;
+    const int count = uniform(&state) < 0.7 ? 1 : MANY_COLUMNS;
     rough_create(&r);
     double *in = draw_vectors(&r, vectors, count, &state);
     double *out = rough_zeros(&r, count);
     const hx_status status = rough_call(&r, is_solve, count, in, out);
     const double error = rough_residual(&r, count, is_solve ? in : out, is_solve ? out : in);
     const hx_report *report = hx_solver_report(r.solver);
-    double seconds = 0;
-    for (int phase = 0; phase < HX_PHASE_COUNT; phase++)
-        seconds += report->phases[phase].seconds;
+    const double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
     if (test_rank() == 0)
         printf("%d: status %d, true %.2f and reported %.2f tolerances, %d factorizations, %d "
-               "iterations, %.2f s: %s %d %s; %d %s, %s %s, length %.2g, nugget %.1e\n",
+               "iterations, %.2f s of CPU: %s %d %s; %d %s, %s %s, length %.2g, nugget %.1e\n",
                _i, (int)status, error / TOLERANCE, report->residual / TOLERANCE,
                report->factorizations, report->iterations, seconds, is_solve ? "solve" : "multiply",
                count, VECTOR_NAMES[vectors], r.count, SHAPES[form].name, KIND_NAMES[r.kind],
