@@ -7,8 +7,10 @@
 
 #include "base/hash.h"
 #include "solver/rough.h"
+#include "solver/tuning.h"
 
-enum { LEAST_SIZE = 8000, MOST_SIZE = 30000, QUICK_COUNT = 6, MANY_COLUMNS = 8 };
+enum { LEAST_SIZE = 8000, MOST_SIZE = 30000, MOST_IN_VOLUMES = 14000 };
+enum { QUICK_COUNT = 6, MANY_COLUMNS = 8 };
 enum { UNIT, SMOOTH, RANDOM, VECTOR_KINDS };
 
 static const double TOLERANCE = 1e-6;
@@ -40,11 +42,15 @@ static int pick_shape(uint64_t *state)
     return form;
 }
 
-/* The check of all rows takes quadratic time. One draw in 9 is above 12,000, and one in 28 above
- * 20,000. */
-static int pick_size(uint64_t *state)
+/* The check of all rows takes quadratic time, so only one draw in 9 is above 12,000, and one in 30
+ * above 20,000. The first few, which `make check` runs, all lie above the dense last resort. */
+static int pick_size(int draw, int form, uint64_t *state)
 {
-    return (int)(LEAST_SIZE * pow((double)MOST_SIZE / LEAST_SIZE, pow(uniform(state), 10)));
+    const double least = draw < QUICK_COUNT ? DENSE_RESORT + 1 : LEAST_SIZE;
+    const bool is_volume =
+        SHAPES[form].function == shape_clusters || SHAPES[form].function == shape_islands;
+    const double most = is_volume ? MOST_IN_VOLUMES : MOST_SIZE;
+    return (int)(least * pow(most / least, pow(uniform(state), 10)));
 }
 
 static const char *const KIND_NAMES[ROUGH_KINDS] = {
@@ -97,7 +103,8 @@ START_TEST(succeeds_on_all_rows)
     const clock_t start = clock();
     uint64_t state = hx_hash((uint64_t)_i);
     const int form = pick_shape(&state);
-    rough r = {.count = pick_size(&state), .shape = SHAPES[form].function, .seed = (uint64_t)_i};
+    rough r = {
+        .count = pick_size(_i, form, &state), .shape = SHAPES[form].function, .seed = (uint64_t)_i};
     draw_kernel(&r, SHAPES[form].dimension, SHAPES[form].is_even, &state);
     const bool is_solve = uniform(&state) < 0.85;
     const int vectors = pick(&state, VECTOR_KINDS);
