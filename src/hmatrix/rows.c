@@ -95,6 +95,24 @@ static void boost(point_set rows, double share)
         rows.weight[i] /= sqrt(share);
 }
 
+/* Under a kernel that decays fast, such as a short Gaussian, it may be all that the cell sees. */
+static int nearest_row(const row_plan *p, point_set rows)
+{
+    const cluster_tree *tree = &p->matrix->tree;
+    const box *own = &tree->boxes[p->cell];
+    int nearest = 0;
+    double least = INFINITY;
+    for (int j = 0; j < rows.count; j++) {
+        box point;
+        for (int a = 0; a < 3; a++)
+            point.low[a] = point.high[a] = tree_coordinate(tree, rows, j, a);
+        const double gap = box_gap(own, &point, tree->periods);
+        nearest = gap < least ? j : nearest;
+        least = gap < least ? gap : least;
+    }
+    return nearest;
+}
+
 /* Fills the front of `to`, and returns how much of it. */
 static int gather_cell(const row_plan *p, int i, row_role role, point_set to, int *which)
 {
@@ -105,9 +123,11 @@ static int gather_cell(const row_plan *p, int i, row_role role, point_set to, in
         return to.count;
     }
     to.count = 0;
+    const int nearest = role == ROWS_TESTED || role == ROWS_RESERVE ? nearest_row(p, all) : -1;
     for (int j = 0; j < all.count; j++) {
+        const row_role usual = role_of(p->shares[i], all.standing[j]);
         which[to.count] = j;
-        to.count += role_of(p->shares[i], all.standing[j]) == role;
+        to.count += (j == nearest && usual == ROWS_RESERVE ? ROWS_TESTED : usual) == role;
     }
     point_set_take(to, all, which);
     if (role == ROWS_FITTED && to.count > 0)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "solver/rough.h"
+#include "solver/state.h"
 
 enum { RUN = 128 };
 
@@ -174,6 +175,45 @@ START_TEST(point_sources_among_clusters)
 }
 END_TEST
 
+/* The cells near this source see only the nearest points of some distant ones. */
+START_TEST(point_source_under_a_short_gaussian)
+{
+    rough r = {8070, shape_square, {HX_GAUSSIAN, 0.0223232, .nugget = 0.00529991}, .seed = 58};
+    rough_create(&r);
+    double *b = rough_zeros(&r, 1);
+    b[7528] = 1;
+    assert_call(&r, true, 1, b);
+    free(b);
+    rough_destroy(&r);
+}
+END_TEST
+
+/* A short Gaussian needs more samples. With the shorter one, that shows only if the errors of the
+ * cells that were tried are set against those cells' own unknowns, and not the whole level's. */
+START_TEST(samples_grow_for_one_kernel_alone)
+{
+    enum { N = 4000 };
+    const hx_options direct = {.method = HX_METHOD_DIRECT};
+    rough used = {
+        N, shape_square, {HX_GAUSSIAN, _i ? 0.03 : 0.02, .nugget = 1e-3}, .options = direct};
+    rough fresh = {N, shape_square, MATERN, .options = direct};
+    rough_create(&used);
+    rough_create(&fresh);
+    double *b = rough_noise(&used, 1);
+    double *x = rough_zeros(&used, 1);
+    ASSERT_OK(rough_call(&used, true, 1, b, x));
+    ck_assert(samples_have_grown(&used.solver->matrix.samples));
+    ASSERT_OK(hx_solver_set_kernel(used.solver, &fresh.kernel));
+    ASSERT_OK(rough_call(&used, true, 1, b, x));
+    ASSERT_OK(rough_call(&fresh, true, 1, b, b));
+    ck_assert_mem_eq(x, b, N * sizeof *x);
+    free(b);
+    free(x);
+    rough_destroy(&used);
+    rough_destroy(&fresh);
+}
+END_TEST
+
 /* The rows of K or of A, by columns, for free(). */
 static double *dense_rows(rough *r, int first, int count)
 {
@@ -301,6 +341,8 @@ int main(int argc, char **argv)
     tcase_add_loop_test(tests, entries_are_compared_once_for_each_kernel, 0, 2);
     tcase_add_test(tests, declared_periods_cost_little);
     tcase_add_loop_test(tests, point_sources_among_clusters, 0, 2);
+    tcase_add_test(tests, point_source_under_a_short_gaussian);
+    tcase_add_loop_test(tests, samples_grow_for_one_kernel_alone, 0, 2);
     tcase_add_loop_test(tests, predictions_see_odd_entries, 0, 3);
     tcase_add_test(tests, thin_plate_spline_is_evaluated_in_linear_work);
     tcase_add_loop_test(tests, twins_are_found_among_others, 0, 2);
