@@ -23,10 +23,10 @@ static hx_status grade_rows(hx_solver *s, solver_part part, double (*terms)[SUMS
     const double unit =
         explained_error(s, part == PART_FACTOR ? s->factor.accuracy : s->operator.accuracy);
     const double *errors[2] = {NULL, NULL};
-    for (int side = 0; side < s->matrix.sides; side++)
-        HX_TRY(witness_errors(s, part, side, &errors[side]));
+    HX_TRY(witness_errors(s, part, 0, &errors[0]));
+    HX_TRY(witness_errors(s, part, s->matrix.sides - 1, &errors[1]));
     for (int i = 0; i < tree->points.count; i++) {
-        const double error = fmax(errors[0][i], errors[s->matrix.sides - 1][i]) / unit / unit;
+        const double error = fmax(errors[0][i], errors[1][i]) / unit / unit;
         const int64_t position = tree->first + i / tree->options.unknowns;
         const bool is_flawed =
             error > FLAW_FACTOR && position_rank(odd, position) == position_rank(odd, position + 1);

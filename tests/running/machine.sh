@@ -30,6 +30,10 @@ for blas in serial openmp mkl; do
     cmp "$folder/plain.csv" "$folder/$blas.csv"
 done
 
+# Under that build the library changes a thread's OpenMP setting, and must give each its own back.
+ends 0 'Failures: 0' '' env LD_PRELOAD="$PWD/tests/running/.libs/other_blas.so" OTHER_BLAS=openmp \
+    tests/running/host
+
 # hang_up PREFIX...: the driver gets SIGHUP while it waits for its table, so with MPI running.
 mkfifo "$folder/table"
 hang_up() {
