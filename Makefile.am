@@ -1,20 +1,20 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/src -I$(top_srcdir)/tests \
-	$(BLAS_CFLAGS) $(DRIVER_CFLAGS)
+	$(BLAS_CFLAGS) $(NLOPT_CFLAGS) $(DRIVER_CFLAGS)
 BASE_CFLAGS = -std=c11 -Wall -Wextra -fno-math-errno -fno-semantic-interposition $(EXTRA_CFLAGS)
 AM_CFLAGS = $(BASE_CFLAGS) $(OPENMP_CFLAGS)
 
 # Each module.am adds its files to one of three convenience libraries, which the installed
 # libraries, the driver and the tests all share:
 #   libcomm.la    base, comm and level: MPI alone
-#   libcore.la    dense, geometry, kernel, hmatrix and solver
+#   libcore.la    dense, geometry, kernel, hmatrix, solver and model
 #   libio.la      file formats, for the driver
 noinst_LTLIBRARIES = libcomm.la libcore.la
 libcomm_la_SOURCES =
 libcomm_la_CFLAGS = $(BASE_CFLAGS) -fopenmp-simd
 libcomm_la_LIBADD = -lm
 libcore_la_SOURCES =
-libcore_la_LIBADD = $(BLAS_LIBS) -lm
+libcore_la_LIBADD = $(BLAS_LIBS) $(NLOPT_LIBS) -lm
 libio_la_SOURCES =
 libio_la_LIBADD = $(DRIVER_LIBS)
 
@@ -64,6 +64,7 @@ include src/geometry/module.am
 include src/kernel/module.am
 include src/hmatrix/module.am
 include src/solver/module.am
+include src/model/module.am
 include src/io/module.am
 include src/cli/module.am
 include examples/module.am
@@ -77,6 +78,7 @@ include tests/level/module.am
 include tests/kernel/module.am
 include tests/solver/module.am
 include tests/predict/module.am
+include tests/model/module.am
 include tests/io/module.am
 include tests/cli/module.am
 include tests/bem/module.am

@@ -19,10 +19,11 @@ AC_SUBST([LIBRARY_VERSION], [1:0:0])
 PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([BLAS], [openblas])
 HX_CHECK_LAPACKE
+PKG_CHECK_MODULES([NLOPT], [nlopt])
 AC_ARG_ENABLE([driver], [AS_HELP_STRING([--disable-driver], [build the libraries alone])])
 AM_CONDITIONAL([DRIVER], [test "$enable_driver" != no])
 AM_COND_IF([DRIVER], [
-  PKG_CHECK_MODULES([DRIVER], [jansson nlopt])
+  PKG_CHECK_MODULES([DRIVER], [jansson])
   AC_CHECK_LIB([csv], [csv_parse], [DRIVER_LIBS="$DRIVER_LIBS -lcsv"],
                [AC_MSG_ERROR([libcsv was not found])])
   AC_CHECK_LIB([unistring], [u8_casefold], [DRIVER_LIBS="$DRIVER_LIBS -lunistring"],

@@ -8,6 +8,7 @@
 #include <hierax/kernel.h>
 #include <hierax/level.h>
 #include <hierax/mail.h>
+#include <hierax/model.h>
 #include <hierax/solver.h>
 #include <hierax/status.h>
 

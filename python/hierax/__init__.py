@@ -15,8 +15,10 @@ from ._errors import (
 )
 from ._kernels import Builtin, Callback, Points
 from ._native import VERSION
+from ._process import GaussianProcess
 from ._session import World, world
 from ._solver import Prediction, Report, Solver
+from ._spline import RBFInterpolator
 
 __version__ = VERSION
 __all__ = [
@@ -25,11 +27,13 @@ __all__ = [
     "Builtin",
     "Callback",
     "Error",
+    "GaussianProcess",
     "IndefiniteError",
     "KernelError",
     "OutOfMemoryError",
     "Points",
     "Prediction",
+    "RBFInterpolator",
     "Report",
     "SingularError",
     "Solver",

@@ -119,7 +119,7 @@ class BoundKernel:
         dimension = cloud.dimension
         self.native, is_complex, is_covariance = _native.builtin_kernel(
             kernel.name,
-            _one_an_axis(lengths if np.ndim(lengths) else [lengths] * dimension, dimension),
+            one_an_axis(lengths if np.ndim(lengths) else [lengths] * dimension, dimension),
             positive("variance", kernel.variance),
             kernel.nugget,
             has_noise,
@@ -149,14 +149,14 @@ class BoundKernel:
             choice("symmetry", kernel.symmetry, "", ("general", "symmetric", "positive_definite")),
             self.dtype.kind == "c",
             kernel.unknowns,
-            _one_an_axis(kernel.lengths, cloud.dimension) if len(kernel.lengths) else (0, 0, 0),
+            one_an_axis(kernel.lengths, cloud.dimension) if len(kernel.lengths) else (0, 0, 0),
             bool(kernel.smooth),
             _periods(kernel.periods, cloud.dimension),
             cloud.native[-1],
         )
 
 
-def _one_an_axis(lengths: Any, dimension: int) -> tuple[float, ...]:
+def one_an_axis(lengths: Any, dimension: int) -> tuple[float, ...]:
     """Three lengths, of which those beyond the dimension repeat the first."""
     if np.shape(lengths) != (dimension,):
         raise ArgumentError(f"expected a length for each of {dimension} axes, not {lengths}")

@@ -6,11 +6,14 @@ import os
 import sys
 import threading
 import warnings
+import weakref
 from contextlib import contextmanager
-from typing import Any, Iterator, NamedTuple
+from typing import Any, Iterator, NamedTuple, TypeVar
 
 from . import _native
 from ._errors import ArgumentError, Error
+
+Self = TypeVar("Self", bound="Handle")
 
 _lock = threading.Lock()
 _dropped: list[object] = []
@@ -86,7 +89,49 @@ class Session:
             _dropped.append(self.native)
             _close_dropped()
         else:
-            warnings.warn("a Solver on several ranks was not closed", ResourceWarning)
+            warnings.warn("a solver or model on several ranks was not closed", ResourceWarning)
+
+
+class Handle:
+    """Owns a session, from its opening until it is closed or collected."""
+
+    @contextmanager
+    def _opening(self, comm: Any) -> Iterator[Session]:
+        with exclusive():
+            session = self._session = Session(comm)
+            try:
+                yield session
+            except BaseException:
+                _native.close(session.native)
+                raise
+        self._finalizer = weakref.finalize(self, session.drop)
+        self._finalizer.atexit = False
+
+    def close(self) -> None:
+        """Frees the solver. On one rank the garbage collector does so too."""
+        with exclusive():
+            if self._finalizer.detach():
+                _native.close(self._session.native)
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, exception: object, traceback: object) -> None:
+        # Other ranks may not have met this exception, and closing would wait for them forever.
+        if exception is None or self._session.size == 1:
+            self.close()
+
+    def _handle(self) -> object:
+        if not self._finalizer.alive:
+            raise ArgumentError("the solver is closed")
+        return self._session.native
+
+    @contextmanager
+    def _collective(self) -> Iterator[object]:
+        with exclusive():
+            handle = self._handle()
+            with self._session.agreement():
+                yield handle
 
 
 def _fortran_handle(comm: Any) -> int | None:

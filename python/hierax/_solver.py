@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import cmath
-import weakref
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Callable, Iterator, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +13,7 @@ from . import _native
 from ._arguments import Array, Cloud, choice, column_count, columns, numbers, positive
 from ._errors import ArgumentError
 from ._kernels import BoundKernel, Kernel
-from ._session import Session, exclusive
+from ._session import Handle, exclusive
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
@@ -47,7 +45,13 @@ class Report:
     seconds: dict[str, float]  #: on this rank, by phase
 
 
-class Solver:
+def report_of(fields: dict[str, Any]) -> Report:
+    names = {choice("method", name, "METHOD_", _METHODS): name for name in _METHODS}
+    named: dict[str, Any] = {**fields, "method": names[fields["method"]]}
+    return Report(**named)
+
+
+class Solver(Handle):
     """The matrix A of a kernel between points. Work is done when it is first needed, and kept.
 
     `points` has a row of 1 to 3 coordinates for each point. `tolerance` bounds |b - A x| / |b|.
@@ -77,41 +81,20 @@ class Solver:
     ):
         self._has_noise = noise is not None
         self._progress = progress
-        with exclusive():
-            session = self._session = Session(comm)
-            try:
-                with session.agreement():
-                    self._cloud = _cloud_of(points, radii, payloads, noise)
-                    self._kernel = BoundKernel(kernel, self._cloud, self._has_noise)
-                    options = (
-                        float(positive("tolerance", tolerance)),
-                        choice("method", method, "METHOD_", _METHODS),
-                        choice("check", check, "CHECK_", _CHECKS),
-                        choice("transport", transport, "TRANSPORT_", _TRANSPORTS),
-                        0 if threads is None else int(positive("threads", threads)),
-                        progress,
-                    )
-                with session.agreement():
-                    _native.create(session.native, self._cloud.native, self._kernel.native, options)
-            except BaseException:
-                _native.close(session.native)
-                raise
-        self._finalizer = weakref.finalize(self, session.drop)
-        self._finalizer.atexit = False
-
-    def close(self) -> None:
-        """Frees the solver. On one rank the garbage collector does so too."""
-        with exclusive():
-            if self._finalizer.detach():
-                _native.close(self._session.native)
-
-    def __enter__(self) -> Solver:
-        return self
-
-    def __exit__(self, kind: object, exception: object, traceback: object) -> None:
-        # Other ranks may not have met this exception, and closing would wait for them forever.
-        if exception is None or self._session.size == 1:
-            self.close()
+        with self._opening(comm) as session:
+            with session.agreement():
+                self._cloud = _cloud_of(points, radii, payloads, noise)
+                self._kernel = BoundKernel(kernel, self._cloud, self._has_noise)
+                options = (
+                    float(positive("tolerance", tolerance)),
+                    choice("method", method, "METHOD_", _METHODS),
+                    choice("check", check, "CHECK_", _CHECKS),
+                    choice("transport", transport, "TRANSPORT_", _TRANSPORTS),
+                    0 if threads is None else int(positive("threads", threads)),
+                    progress,
+                )
+            with session.agreement():
+                _native.create(session.native, self._cloud.native, self._kernel.native, options)
 
     @property
     def rows(self) -> int:
@@ -125,10 +108,7 @@ class Solver:
     @property
     def report(self) -> Report:
         with exclusive():
-            fields = _native.report(self._handle())
-        names = {choice("method", name, "METHOD_", _METHODS): name for name in _METHODS}
-        fields["method"] = names[fields["method"]]
-        return Report(**fields)
+            return report_of(_native.report(self._handle()))
 
     def set_kernel(self, kernel: Kernel) -> None:
         """Replaces the kernel, or announces that a callback's entries changed. Keeps the tree."""
@@ -233,18 +213,6 @@ class Solver:
             return apply(x, "adjoint")
 
         return LinearOperator((self.rows, self.rows), plain, adjoint, plain, self.dtype, adjoint)
-
-    def _handle(self) -> object:
-        if not self._finalizer.alive:
-            raise ArgumentError("the solver is closed")
-        return self._session.native
-
-    @contextmanager
-    def _collective(self) -> Iterator[object]:
-        with exclusive():
-            handle = self._handle()
-            with self._session.agreement():
-                yield handle
 
     def _apply(
         self,

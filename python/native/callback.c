@@ -59,13 +59,31 @@ PyObject *native_result(hx_status status)
     return PyErr_Format(type ? type : other_exception, "%s", hx_error_message());
 }
 
-void native_progress(void *function, const char *phase, double fraction)
+void native_notify(void *function, PyObject *(*build)(const void *data), const void *data)
 {
     if (has_raised || function == Py_None)
         return;
     const PyGILState_STATE state = enter_python();
-    Py_XDECREF(PyObject_CallFunction(function, "sd", phase, fraction));
+    PyObject *arguments = build(data);
+    Py_XDECREF(arguments ? PyObject_CallObject(function, arguments) : NULL);
+    Py_XDECREF(arguments);
     leave_python(state);
+}
+
+typedef struct {
+    const char *phase;
+    double fraction;
+} progress;
+
+static PyObject *build_progress(const void *data)
+{
+    const progress *p = data;
+    return Py_BuildValue("sd", p->phase, p->fraction);
+}
+
+void native_progress(void *function, const char *phase, double fraction)
+{
+    native_notify(function, build_progress, &(progress){phase, fraction});
 }
 
 bool native_interrupted(void *Py_UNUSED(function))

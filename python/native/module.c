@@ -54,7 +54,8 @@ static int populate(PyObject *module)
     }
     return PyModule_AddStringConstant(module, "VERSION", PACKAGE_VERSION) ||
            PyModule_AddFunctions(module, native_callback_methods) ||
-           PyModule_AddFunctions(module, native_solver_methods);
+           PyModule_AddFunctions(module, native_solver_methods) ||
+           PyModule_AddFunctions(module, native_model_methods);
 }
 
 PyMODINIT_FUNC PyInit__native(void)

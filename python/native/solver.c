@@ -3,11 +3,6 @@
 
 static const char SESSION[] = "hierax.session";
 
-typedef struct {
-    hx_context *context;
-    hx_solver *solver;
-} session;
-
 /* MPI has few communicators, and calls take turns, so sessions of the same ranks share a context.
  */
 typedef struct shared {
@@ -51,9 +46,9 @@ static void unshare_context(hx_context *context)
 
 /* Converters for "O&". */
 
-static int to_session(PyObject *capsule, void *place)
+int native_to_session(PyObject *capsule, void *place)
 {
-    return (*(session **)place = PyCapsule_GetPointer(capsule, SESSION)) != NULL;
+    return (*(native_session **)place = PyCapsule_GetPointer(capsule, SESSION)) != NULL;
 }
 
 static int to_cloud(PyObject *fields, void *place)
@@ -66,7 +61,7 @@ static int to_cloud(PyObject *fields, void *place)
                             &size, &cloud->payload_size);
 }
 
-static int to_options(PyObject *fields, void *place)
+int native_to_options(PyObject *fields, void *place)
 {
     hx_options *options = place;
     *options = (hx_options){.progress = native_progress, .interrupted = native_interrupted};
@@ -76,7 +71,7 @@ static int to_options(PyObject *fields, void *place)
 }
 
 /* The array is the package's own, so its memory stays in place without a view held on it. */
-static int to_values(PyObject *array, void *place)
+int native_to_values(PyObject *array, void *place)
 {
     Py_buffer view;
     if (PyObject_GetBuffer(array, &view, PyBUF_WRITABLE) != 0)
@@ -96,7 +91,7 @@ static PyObject *mpi_version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ar
 
 static PyObject *open_session(PyObject *Py_UNUSED(module), PyObject *comm)
 {
-    session s = {0};
+    native_session s = {0};
     hx_status status = HX_OK;
     const MPI_Fint handle = comm == Py_None ? 0 : (MPI_Fint)PyLong_AsLong(comm);
     if (PyErr_Occurred())
@@ -112,10 +107,11 @@ static PyObject *open_session(PyObject *Py_UNUSED(module), PyObject *comm)
 
 static PyObject *close_session(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
-    session *s = NULL;
-    if (!to_session(capsule, &s))
+    native_session *s = NULL;
+    if (!native_to_session(capsule, &s))
         return NULL;
-    UNLOCKED(hx_solver_destroy(&s->solver); unshare_context(s->context));
+    UNLOCKED(hx_solver_destroy(&s->solver); hx_model_destroy(&s->model);
+             unshare_context(s->context));
     s->context = NULL;
     Py_RETURN_NONE;
 }
@@ -123,10 +119,10 @@ static PyObject *close_session(PyObject *Py_UNUSED(module), PyObject *capsule)
 /* It also raises an exception that came too late to fail the call before. */
 static PyObject *agree(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    session *s = NULL;
+    native_session *s = NULL;
     int succeeded = 0;
     hx_status status = HX_OK;
-    if (!PyArg_ParseTuple(arguments, "O&p", to_session, &s, &succeeded))
+    if (!PyArg_ParseTuple(arguments, "O&p", native_to_session, &s, &succeeded))
         return NULL;
     const bool has_raised = native_has_raised();
     UNLOCKED(status = hx_agree(s->context, succeeded && !has_raised ? HX_OK : HX_ERROR_ARGUMENT));
@@ -137,13 +133,13 @@ static PyObject *agree(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    session *s = NULL;
+    native_session *s = NULL;
     hx_cloud cloud;
     const hx_kernel *kernel = NULL;
     hx_options options;
     hx_status status = HX_OK;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_session, &s, to_cloud, &cloud, native_to_kernel,
-                          &kernel, to_options, &options))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", native_to_session, &s, to_cloud, &cloud,
+                          native_to_kernel, &kernel, native_to_options, &options))
         return NULL;
     UNLOCKED(status = hx_solver_create(s->context, &cloud, kernel, &options, &s->solver));
     return native_result(status);
@@ -151,10 +147,10 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *set_kernel(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    session *s = NULL;
+    native_session *s = NULL;
     const hx_kernel *kernel = NULL;
     hx_status status = HX_OK;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_session, &s, native_to_kernel, &kernel))
+    if (!PyArg_ParseTuple(arguments, "O&O&", native_to_session, &s, native_to_kernel, &kernel))
         return NULL;
     UNLOCKED(status = hx_solver_set_kernel(s->solver, kernel));
     return native_result(status);
@@ -163,13 +159,13 @@ static PyObject *set_kernel(PyObject *Py_UNUSED(module), PyObject *arguments)
 static PyObject *apply(hx_status (*call)(hx_solver *, hx_operation, int64_t, const void *, void *),
                        PyObject *arguments)
 {
-    session *s = NULL;
+    native_session *s = NULL;
     hx_operation operation = HX_PLAIN;
     int64_t count = 0;
     void *values = NULL;
     hx_status status = HX_OK;
-    if (!PyArg_ParseTuple(arguments, "O&iLO&", to_session, &s, &operation, &count, to_values,
-                          &values))
+    if (!PyArg_ParseTuple(arguments, "O&iLO&", native_to_session, &s, &operation, &count,
+                          native_to_values, &values))
         return NULL;
     UNLOCKED(status = call(s->solver, operation, count, values, values));
     return native_result(status);
@@ -187,12 +183,12 @@ static PyObject *multiply(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *sample(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    session *s = NULL;
+    native_session *s = NULL;
     int64_t count = 0;
     void *z = NULL, *y = NULL;
     hx_status status = HX_OK;
-    if (!PyArg_ParseTuple(arguments, "O&LO&O&", to_session, &s, &count, to_values, &z, to_values,
-                          &y))
+    if (!PyArg_ParseTuple(arguments, "O&LO&O&", native_to_session, &s, &count, native_to_values, &z,
+                          native_to_values, &y))
         return NULL;
     UNLOCKED(status = hx_sample(s->solver, count, z, y));
     return native_result(status);
@@ -200,13 +196,13 @@ static PyObject *sample(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    session *s = NULL;
+    native_session *s = NULL;
     hx_cloud targets;
     int64_t count = 0;
     void *x = NULL, *y = NULL;
     hx_status status = HX_OK;
-    if (!PyArg_ParseTuple(arguments, "O&O&LO&O&", to_session, &s, to_cloud, &targets, &count,
-                          to_values, &x, to_values, &y))
+    if (!PyArg_ParseTuple(arguments, "O&O&LO&O&", native_to_session, &s, to_cloud, &targets, &count,
+                          native_to_values, &x, native_to_values, &y))
         return NULL;
     UNLOCKED(status = hx_evaluate(s->solver, &targets, count, x, y));
     return native_result(status);
@@ -214,12 +210,12 @@ static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *quadratic_forms(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    session *s = NULL;
+    native_session *s = NULL;
     hx_cloud targets;
     void *forms = NULL;
     hx_status status = HX_OK;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_session, &s, to_cloud, &targets, to_values,
-                          &forms))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", native_to_session, &s, to_cloud, &targets,
+                          native_to_values, &forms))
         return NULL;
     UNLOCKED(status = hx_quadratic_forms(s->solver, &targets, forms));
     return native_result(status);
@@ -227,10 +223,10 @@ static PyObject *quadratic_forms(PyObject *Py_UNUSED(module), PyObject *argument
 
 static PyObject *logdet(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
-    session *s = NULL;
+    native_session *s = NULL;
     double log_modulus = 0, phase = 0;
     hx_status status = HX_OK;
-    if (!to_session(capsule, &s))
+    if (!native_to_session(capsule, &s))
         return NULL;
     UNLOCKED(status = hx_logdet(s->solver, &log_modulus, &phase));
     return status == HX_OK ? Py_BuildValue("dd", log_modulus, phase) : native_result(status);
@@ -248,17 +244,18 @@ static PyObject *seconds_by_phase(const hx_report *r)
     return seconds;
 }
 
+PyObject *native_report(const hx_report *r)
+{
+    return Py_BuildValue(
+        "{sLsisisisisdsLsLsN}", NATIVE_FIELD(unknowns), NATIVE_FIELD(threads), NATIVE_FIELD(method),
+        NATIVE_FIELD(iterations), NATIVE_FIELD(factorizations), NATIVE_FIELD(residual),
+        NATIVE_FIELD(factor_bytes), NATIVE_FIELD(operator_bytes), "seconds", seconds_by_phase(r));
+}
+
 static PyObject *report(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
-    session *s = NULL;
-    if (!to_session(capsule, &s))
-        return NULL;
-    const hx_report *r = hx_solver_report(s->solver);
-#define FIELD(name) #name, r->name
-    return Py_BuildValue("{sLsisisisisdsLsLsN}", FIELD(unknowns), FIELD(threads), FIELD(method),
-                         FIELD(iterations), FIELD(factorizations), FIELD(residual),
-                         FIELD(factor_bytes), FIELD(operator_bytes), "seconds",
-                         seconds_by_phase(r));
+    native_session *s = NULL;
+    return native_to_session(capsule, &s) ? native_report(hx_solver_report(s->solver)) : NULL;
 }
 
 PyMethodDef native_solver_methods[] = {

@@ -6,6 +6,7 @@
 
 hx_status cli_solve(cli_session *cli);
 hx_status cli_gp(cli_session *cli);
+hx_status cli_interpolate(cli_session *cli);
 hx_status cli_capacitance(cli_session *cli);
 hx_status cli_scatter(cli_session *cli);
 hx_status cli_bench(cli_session *cli);

@@ -14,6 +14,7 @@ static const struct command {
 } commands[] = {
     {"solve", cli_solve, "solve a kernel system on the points of a table"},
     {"gp", cli_gp, "Gaussian-process likelihood, fit, predictions and samples"},
+    {"interpolate", cli_interpolate, "a spline of radial basis functions through scattered values"},
     {"bench", cli_bench, "solve a standard problem, and show where the time goes"},
     {"capacitance", cli_capacitance, "the capacitance matrix of the conductors in a mesh"},
     {"scatter", cli_scatter, "plane waves on a sound-soft body"},

@@ -31,6 +31,13 @@ hx_status cli_read_names(const char *text, void *target)
     return HX_OK;
 }
 
+cli_option cli_coords_option(cli_names *columns)
+{
+    return (cli_option){"coords", "A,B[,C]",
+                        "the coordinates' columns, by name or by number from 1", cli_read_names,
+                        columns};
+}
+
 static hx_status read_codes(const char *text, void *target)
 {
     if (cli_read_names(text, target) != HX_OK)
@@ -71,8 +78,7 @@ void cli_point_options(cli_points *points, cli_option options[CLI_POINT_OPTIONS 
     hx_builtin *kernel = &points->kernel;
     kernel->family = HX_FAMILY_COUNT;
     const cli_option list[CLI_POINT_OPTIONS + 1] = {
-        {"coords", "A,B[,C]", "the coordinates' columns, by name or by number from 1",
-         cli_read_names, &points->coords},
+        cli_coords_option(&points->coords),
         cli_missing_option(&points->missing),
         {"kernel", "K", "one of those below", read_family, &kernel->family},
         {"length", "L[,L...]", "the length scale, or one for each coordinate", read_lengths,
@@ -143,8 +149,8 @@ static int compare_located(const void *first, const void *second)
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-hx_status cli_blame_duplicates(hx_status status, const hx_builtin *kernel, const table *t,
-                               int dimension)
+hx_status cli_blame_duplicates(hx_status status, const hx_builtin *kernel, const char *option,
+                               const table *t, int dimension)
 {
     const bool is_covariance = hx_family_is_covariance(kernel->family);
     const bool may_be_duplicates =
@@ -166,10 +172,11 @@ hx_status cli_blame_duplicates(hx_status status, const hx_builtin *kernel, const
     while (i < count && compare_points(&rows[i - 1], &rows[i]) != 0)
         i++;
     if (i < count)
-        hx_set_message("the rows on lines %" PRId64 " and %" PRId64 " are duplicate points, %s",
+        hx_set_message("the rows on lines %" PRId64 " and %" PRId64 " are duplicate points, %s%s",
                        rows[i - 1].line, rows[i].line,
-                       is_covariance ? "so the matrix is singular; remove one, or give a --nugget"
-                                     : "between which this kernel is infinite; remove one");
+                       is_covariance ? "so the matrix is singular; remove one, or give a "
+                                     : "between which this kernel is infinite; remove one",
+                       is_covariance ? option : "");
     free(rows);
     return status;
 }

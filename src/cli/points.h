@@ -16,7 +16,8 @@ typedef struct {
 
 hx_status cli_read_names(const char *text, void *target); /* cli_names, from a,b,c */
 
-/* --missing, for every command that reads tables. */
+/* --coords and --missing, for every command that reads tables. */
+cli_option cli_coords_option(cli_names *columns);
 cli_option cli_missing_option(cli_names *codes);
 
 typedef struct {
@@ -42,8 +43,9 @@ hx_status cli_read_table(const cli_session *cli, const char *path, table_request
                          const cli_names *missing, table *result);
 
 /* Local. If two rows of the root's table coincide in their first `dimension` values, and the matrix
- * failed for want of a nugget, puts their lines in the message. Rows with gaps are ignored. */
-hx_status cli_blame_duplicates(hx_status status, const hx_builtin *kernel, const table *t,
-                               int dimension);
+ * failed for want of a nugget, puts their lines and that option in the message. Rows with gaps are
+ * ignored. */
+hx_status cli_blame_duplicates(hx_status status, const hx_builtin *kernel, const char *option,
+                               const table *t, int dimension);
 
 #endif

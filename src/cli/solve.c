@@ -126,7 +126,7 @@ hx_status cli_solve(cli_session *cli)
     hx_status status = cli_read_table(cli, s.path, request, &s.points.missing, &t);
     if (status == HX_OK)
         status = solve_table(cli, &t, &s.system);
-    status = cli_blame_duplicates(status, &s.points.kernel, &t, dimension);
+    status = cli_blame_duplicates(status, &s.points.kernel, "--nugget", &t, dimension);
     cli_system_free(&s.system);
     table_free(&t);
     return status;

@@ -167,7 +167,8 @@ static hx_builtin with_defaults(const hx_builtin *parameters)
     hx_builtin p = *parameters;
     p.length = p.length == 0 ? 1 : p.length;
     p.variance = p.variance == 0 ? 1 : p.variance;
-    p.smoothness = p.smoothness == 0 && p.family == HX_MATERN ? 1.5 : p.smoothness;
+    p.smoothness =
+        p.smoothness == 0 && p.family == HX_MATERN ? MATERN_DEFAULT_SMOOTHNESS : p.smoothness;
     for (int axis = 0; axis < 3; axis++)
         p.lengths[axis] = p.lengths[axis] == 0 ? p.length : p.lengths[axis];
     return p;

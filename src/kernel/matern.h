@@ -6,6 +6,7 @@
 
 #define MATERN_LEAST_SMOOTHNESS 0.01
 #define MATERN_MOST_SMOOTHNESS 1000.0
+#define MATERN_DEFAULT_SMOOTHNESS 1.5
 
 /* A profile's map, of (r / length)^2, within 1e-14 of the amplitude. A thread takes a millisecond
  * to change from one smoothness to another. */

@@ -56,3 +56,13 @@ with hierax.Solver(points[mine], MATERN, tolerance=1e-9, method="direct") as sol
     mean, variance = solver.predict(points[rank::50], b[mine])
     assert_close(mean, (k @ x)[rank::50])
     assert_close(variance, np.diag(k - k @ np.linalg.solve(a, k))[rank::50])
+
+with hierax.GaussianProcess("matern32", 0.2, 1, 0.1, fixed=("length", "variance", "nugget")) as gp:
+    with pytest.raises(hierax.Error, match="shape" if rank == 1 else "another rank"):
+        gp.fit(points[mine], b if rank == 1 else b[mine])
+    gp.set_params(degree=-1).fit(points[mine], b[mine])
+    assert_close(gp.predict(points[rank::50]), (k @ x)[rank::50])
+    assert_close(gp.leave_one_out().variance, 1 / np.diag(np.linalg.inv(a))[mine])
+
+with hierax.RBFInterpolator(points[mine], b[mine]) as spline:
+    assert_close(spline(points[rank::50]), b[rank::50])

@@ -192,7 +192,7 @@ def test_bad_callbacks(entries, error, words):
     [
         ("shape", lambda: Solver(POINTS.T, MATERN)),
         ("nan", lambda: Solver(POINTS * np.nan, MATERN)),
-        ("no kernel is called", lambda: Solver(POINTS, "matern")),
+        ("no kernel is called", lambda: Solver(POINTS, "matern72")),
         ("must be a name", lambda: Solver(POINTS, A)),
         ("positive", lambda: Solver(POINTS, Builtin("gaussian", length=0))),
         ("positive", lambda: Solver(POINTS, Builtin("gaussian", variance=0))),

@@ -212,6 +212,55 @@ START_TEST(a_fit_with_a_noise_column_is_a_maximum)
 }
 END_TEST
 
+START_TEST(a_fit_keeps_what_is_fixed_and_reports_errors)
+{
+    write_sites("data.csv", 0, 200);
+    const json_t *fit = command_succeeds(
+        2, "gp data.csv --coords lon,lat --value 5 --trend height --kernel matern --smoothness 2 "
+           "--nugget 0.03 --fit --fix smoothness,nugget --reml --leave-one-out held.csv "
+           "--samples 50 --conditional --sample-output draws.csv --output out.csv");
+    ck_assert(command_number(fit, "smoothness") == 2 && command_number(fit, "nugget") == 0.03);
+    ck_assert(command_number(fit, "factorizations") > command_number(fit, "evaluations"));
+    const json_t *errors = json_object_get(fit, "standard_errors");
+    ck_assert(command_number(errors, "length") > 0 && !json_object_get(errors, "nugget"));
+    ck_assert_double_eq_tol(
+        json_number_value(json_array_get(json_object_get(fit, "trend"), 0)), 0.01,
+        4 * json_number_value(json_array_get(json_object_get(errors, "trend"), 0)));
+
+    /* Held-out values, and a draw, lie as far from their means as their variances say. */
+    command_shell("paste -d , data.csv held.csv out.csv draws.csv | sed 2d > all.csv");
+    const table *t = command_read("all.csv", 6, (const char *[]){"5", "6", "7", "59", "8", "9"});
+    double squares[2] = {0};
+    for (const double *row = t->values; row < t->values + 6 * t->rows; row += 3)
+        squares[(row - t->values) % 2] += pow(row[0] - row[1], 2) / row[2] / (double)t->rows;
+    ck_assert_double_eq_tol(squares[0], 1, 0.3);
+    ck_assert_double_eq_tol(squares[1], 1, 0.8);
+}
+END_TEST
+
+/* 30 by 7 nodes, rounded as a file has them, on both sides of the date line. */
+START_TEST(a_map_follows_a_lattice)
+{
+    FILE *file = fopen("lattice.csv", "w");
+    ck_assert_ptr_nonnull(file);
+    (void)fputs("lon,lat,v\n", file);
+    for (int row = 0; row < 7; row++)
+        for (int i = 0; i < 30; i++)
+            (void)fprintf(file, "%.3f,%d,%g\n", remainder(175 + i / 3.0, 360), row, sin(i + row));
+    ck_assert_int_eq(fclose(file), 0);
+    const char *options = "gp lattice.csv --coords lon,lat --value v --sphere --length 90 "
+                          "--nugget 0.1";
+    command_succeeds(2, "%s --plot map.svg --grid grid.csv", options);
+    command_shell("test $(sed -n '/<g /,/<.g>/p; /<.g>/q' map.svg | grep -c '<rect') = 210");
+    command_shell("grep -q '>180</text>' map.svg && ! grep '<rect.*[0-9][.][0-9]' map.svg");
+    command_succeeds(1, "%s --predict grid.csv --output out.csv", options);
+    command_shell("cut -d , -f 3,4 grid.csv | cmp - out.csv");
+    const table *grid = command_read("grid.csv", 2, (const char *[]){"lon", "lat"});
+    ck_assert_int_eq(grid->rows % 210, 0);
+    ck_assert_double_eq_tol(grid->values[2], 175, 1e-3);
+}
+END_TEST
+
 /* A rise, a season and noise. The likelihood has a hill at a long length, where the season is
  * noise, and a far higher one at a short length. */
 static const struct {
@@ -222,8 +271,10 @@ static const struct {
     {600, 12, 3, "", "--length 50", "--length 2 --nugget 0.1"},
     {600, 12, 3, "--kernel gaussian --trend t", "--length 50", "--length 0.3 --nugget 0.1"},
     {360, 12, 3, "--kernel matern52 --noise noise", "--length 50", "--length 1 --nugget 0.01"},
-    /* The season is too faint for a few neighbors to see. */
-    {2000, 100, 0.12, "--kernel gaussian --trend t", "--length 50", "--length 0.3 --nugget 0.1"},
+    /* The season is too faint for a few neighbors to see. The long hill is so low that a free
+     * search leaves it. */
+    {2000, 100, 0.12, "--kernel gaussian --trend t", "--length 1.9 --fix length",
+     "--length 0.3 --nugget 0.1"},
 };
 
 START_TEST(a_default_fit_finds_the_highest_hill)
@@ -285,7 +336,11 @@ static const struct {
     {2, GP "--length 1 --kernel laplace", "must be a covariance"},
     {2, GP "--length 1 --predict small.csv", "needs an --output"},
     {2, GP "--length 1 --sphere", "small.csv: line 3"},
-    {2, GP "--length 1 --nugget 1 --trend same", "--trend column is constant"},
+    {2, GP "--length 1 --nugget 1 --trend same", "covariate 1 of the trend is constant"},
+    {2, GP "--length 1 --kernel matern", "--smoothness"},
+    {2, GP "--fit --fix sill", "no parameter is called 'sill'"},
+    {2, GP "--length 1 --fix nugget", "are for --fit"},
+    {2, GP "--length 1 --mean 1 --degree 1", "not both"},
     {2, "gp small.csv --coords x,y --fit --value same", "do not vary"},
     {3, GP "--length 1", "lines 2 and 5"},
 };
@@ -303,6 +358,8 @@ int main(void)
     tcase_add_loop_test(tests, regression_matches_dense_algebra, 0, sizeof models / sizeof *models);
     tcase_add_test(tests, a_fit_recovers_a_sampled_field);
     tcase_add_test(tests, a_fit_with_a_noise_column_is_a_maximum);
+    tcase_add_test(tests, a_fit_keeps_what_is_fixed_and_reports_errors);
+    tcase_add_test(tests, a_map_follows_a_lattice);
     tcase_add_loop_test(tests, a_default_fit_finds_the_highest_hill, 0,
                         sizeof series / sizeof *series);
     tcase_add_test(tests, dates_and_codes_give_the_clean_result);

@@ -4,187 +4,175 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/gp/grid.h"
+#include "cli/rows.h"
 #include "io/svg.h"
 
-enum { CELLS = 100, CELL_PIXELS = 4 }; /* along the longer side */
-enum { LEFT = 80, TOP = 40, GAP = 30, BOTTOM = 100, BAR_STEPS = 50, BAR_HEIGHT = 10 };
-static const double FLATTEST = 0.4; /* a narrower map is stretched to this shape */
+enum { LEFT = 90, TOP = 40, GAP = 40, BOTTOM = 110, BAR_STEPS = 50, BAR_HEIGHT = 10, TICK = 4 };
+enum { PIXELS_A_TICK = 60 }; /* at least */
+static const char TICK_STYLE[] = "stroke='#444'";
 
 typedef struct {
     const table *data;
-    int value; /* its column in the data */
-    bool holds_trends;
-    gp_statistics axes[2];
-    int cells[2];
-    table grid;        /* the cells' centers, row by row from the top */
-    double *posterior; /* the means, then the standard deviations */
-    double *observed;  /* each cell's mean of the data, then their count */
+    gp_grid grid;
+    double *posterior; /* the means, then the variances */
 } map;
 
-static void choose_cells(map *m, const gp_layout *layout)
+typedef struct {
+    double low, high;
+} range;
+
+typedef struct {
+    const char *title;
+    const double *values;
+    int columns, rows;
+    range colors;
+} panel;
+
+static range widened(range r, const double *values, int64_t count)
 {
-    double sides[2];
-    for (int axis = 0; axis < 2; axis++) {
-        gp_statistics *range = &m->axes[axis];
-        *range = gp_describe(m->data, axis);
-        if (range->high == range->low)
-            range->high += fmax(1e-3 * fabs(range->high), 1e-3);
-        sides[axis] = range->high - range->low;
-    }
-    if (layout->on_sphere) {
-        m->axes[1].high = fmin(m->axes[1].high, 90);
-        m->axes[0].high = fmin(m->axes[0].high, 360);
-        sides[0] *= cos((m->axes[1].low + m->axes[1].high) * M_PI / 360);
-    }
-    for (int axis = 0; axis < 2; axis++)
-        m->cells[axis] =
-            (int)lround(CELLS * fmax(sides[axis] / fmax(sides[0], sides[1]), FLATTEST));
+    for (int64_t i = 0; i < count; i++)
+        r = (range){fmin(r.low, values[i]), fmax(r.high, values[i])};
+    return r;
 }
 
-static double center(const map *m, int axis, int64_t cell)
+/* The least of 1, 2 and 5 times a power of ten that is so large. */
+static double round_step(double least)
 {
-    const int64_t step = axis == 0 ? cell % m->cells[0] : m->cells[1] - 1 - cell / m->cells[0];
-    const gp_statistics *range = &m->axes[axis];
-    return range->low + (range->high - range->low) * ((double)step + 0.5) / m->cells[axis];
+    const double unit = pow(10, floor(log10(least))), lead = least / unit;
+    return unit * (lead <= 1 ? 1 : lead <= 2 ? 2 : lead <= 5 ? 5 : 10);
 }
 
-static int step_of(const map *m, int axis, double coordinate)
+/* Along the box's lower side, or its left. */
+static void draw_ticks(FILE *file, svg_box box, range r, bool is_left)
 {
-    const gp_statistics *range = &m->axes[axis];
-    const double place = (coordinate - range->low) / (range->high - range->low);
-    return (int)fmax(fmin(place * m->cells[axis], m->cells[axis] - 1), 0);
-}
-
-/* A trend that is a coordinate is known everywhere. Any other is held at its mean. */
-static void fill_grid(map *m)
-{
-    const table *grid = &m->grid;
-    for (int j = 0; j < grid->columns; j++) {
-        int axis = 0;
-        while (axis < 2 && axis != j && strcmp(m->data->names[axis], m->data->names[j]) != 0)
-            axis++;
-        m->holds_trends |= axis == 2;
-        const double mean = gp_describe(m->data, j).mean;
-        for (int64_t cell = 0; cell < grid->rows; cell++)
-            grid->values[cell * grid->columns + j] = axis < 2 ? center(m, axis, cell) : mean;
+    const double pixels = is_left ? box.height : box.width, below = box.y + box.height;
+    const double step = round_step((r.high - r.low) * PIXELS_A_TICK / pixels);
+    for (int k = 0; k <= pixels / PIXELS_A_TICK; k++) {
+        const double value = (ceil(r.low / step) + k) * step + 0.0;
+        const double place = pixels * (value - r.low) / (r.high - r.low);
+        if (!(place <= pixels + 0.5))
+            break;
+        if (is_left) {
+            svg_line(file, box.x - TICK, below - place, box.x, below - place, TICK_STYLE);
+            svg_text(file, box.x - TICK - 3, below - place + 4, SVG_RIGHT, "%.12g", value);
+        } else {
+            svg_line(file, box.x + place, below, box.x + place, below + TICK, TICK_STYLE);
+            svg_text(file, box.x + place, below + TICK + 13, SVG_CENTER, "%.12g", value);
+        }
     }
 }
 
-static void bin_data(map *m)
+/* Edges on whole pixels, which are not smoothed, leave no seam between cells. */
+static void draw_cells(FILE *file, svg_box box, const panel *p)
 {
-    const table *data = m->data;
-    double *means = m->observed;
-    double *counts = m->observed + m->grid.rows;
-    for (int64_t i = 0; i < data->rows; i++) {
-        const double *row = data->values + i * data->columns;
-        if (!table_row_is_whole(data, i, data->columns))
-            continue;
-        const int cell =
-            (m->cells[1] - 1 - step_of(m, 1, row[1])) * m->cells[0] + step_of(m, 0, row[0]);
-        means[cell] += (row[m->value] - means[cell]) / ++counts[cell];
+    (void)fputs("<g shape-rendering='crispEdges'>\n", file);
+    for (int row = 0; row < p->rows; row++) {
+        const double bottom = round(box.height * row / p->rows);
+        const double top = round(box.height * (row + 1) / p->rows);
+        for (int column = 0; column < p->columns; column++) {
+            const double value = p->values[row * p->columns + column];
+            const double left = round(box.width * column / p->columns);
+            const double right = round(box.width * (column + 1) / p->columns);
+            if (!isnan(value))
+                svg_rectangle(
+                    file,
+                    (svg_box){box.x + left, box.y + box.height - top, right - left, top - bottom},
+                    svg_ramp((value - p->colors.low) / (p->colors.high - p->colors.low)));
+        }
     }
-    for (int64_t cell = 0; cell < m->grid.rows; cell++)
-        means[cell] = counts[cell] > 0 ? means[cell] : NAN;
+    (void)fputs("</g>\n", file);
 }
 
-static hx_status prepare(map *m, const gp_layout *places)
+static svg_box panel_box(const map *m, int place)
 {
-    choose_cells(m, places);
-    m->grid.rows = (int64_t)m->cells[0] * m->cells[1];
-    m->grid.columns = gp_width(places);
-    HX_TRY(HX_NEW(m->grid.values, m->grid.rows * m->grid.columns));
-    HX_TRY(HX_NEW(m->observed, 2 * m->grid.rows));
-    fill_grid(m);
-    bin_data(m);
-    return HX_OK;
+    const gp_axis *axes = m->grid.axes;
+    return (svg_box){LEFT + place * (axes[0].pixels + GAP), TOP, axes[0].pixels, axes[1].pixels};
 }
 
-static gp_statistics widened(gp_statistics range, const double *values, int64_t count)
+static void draw_panel(FILE *file, const map *m, int place, const panel *p)
 {
-    for (int64_t i = 0; i < count; i++) {
-        range.low = fmin(range.low, values[i]);
-        range.high = fmax(range.high, values[i]);
-    }
-    return range;
-}
-
-static void label_ends(FILE *file, svg_box box, double y, gp_statistics range, int digits)
-{
-    svg_text(file, box.x, y, SVG_LEFT, "%.*g", digits, range.low);
-    svg_text(file, box.x + box.width, y, SVG_RIGHT, "%.*g", digits, range.high);
-}
-
-static svg_box panel_box(const map *m, int panel)
-{
-    const double width = m->cells[0] * CELL_PIXELS;
-    return (svg_box){LEFT + panel * (width + GAP), TOP, width, m->cells[1] * CELL_PIXELS};
-}
-
-static void draw_panel(FILE *file, const map *m, int panel, const char *title, const double *values,
-                       gp_statistics range)
-{
-    const svg_box box = panel_box(m, panel);
-    const double below = box.y + box.height;
-    svg_text(file, box.x, box.y - 10, SVG_TITLE, "%s", title);
-    for (int64_t cell = 0; cell < m->grid.rows; cell++) {
-        const lldiv_t at = lldiv(cell, m->cells[0]);
-        if (!isnan(values[cell]))
-            svg_rectangle(file,
-                          (svg_box){box.x + (double)at.rem * CELL_PIXELS,
-                                    box.y + (double)at.quot * CELL_PIXELS, CELL_PIXELS,
-                                    CELL_PIXELS},
-                          svg_ramp((values[cell] - range.low) / (range.high - range.low)));
-    }
-    svg_frame(file, box);
-    label_ends(file, box, below + 15, m->axes[0], 6);
-    svg_text(file, box.x + box.width / 2, below + 28, SVG_CENTER, "%s", m->data->names[0]);
-    const double step = box.width / BAR_STEPS;
+    const svg_box box = panel_box(m, place);
+    const svg_box bar = {box.x, box.y + box.height + 46, box.width, BAR_HEIGHT};
+    double ramp[BAR_STEPS];
     for (int i = 0; i < BAR_STEPS; i++)
-        svg_rectangle(file, (svg_box){box.x + i * step, below + 40, step, BAR_HEIGHT},
-                      svg_ramp((i + 0.5) / BAR_STEPS));
-    label_ends(file, box, below + 65, range, 4);
+        ramp[i] = i + 0.5;
+    svg_text(file, box.x, box.y - 10, SVG_TITLE, "%s", p->title);
+    draw_cells(file, box, p);
+    svg_frame(file, box);
+    draw_ticks(file, box, (range){m->grid.axes[0].low, m->grid.axes[0].high}, false);
+    svg_text(file, box.x + box.width / 2, bar.y - 12, SVG_CENTER, "%s", m->data->names[0]);
+    draw_cells(file, bar, &(panel){NULL, ramp, BAR_STEPS, 1, {0, BAR_STEPS}});
+    draw_ticks(file, bar, p->colors, false);
 }
 
 static hx_status draw(FILE *file, const void *data)
 {
     const map *m = data;
-    const int64_t cells = m->grid.rows;
-    double *deviations = m->posterior + cells;
+    const gp_grid *g = &m->grid;
+    const gp_axis *x = &g->axes[0], *y = &g->axes[1];
+    const int64_t cells = g->centers.rows;
+    double *deviations = NULL;
+    HX_TRY(HX_NEW(deviations, cells));
     for (int64_t cell = 0; cell < cells; cell++)
-        deviations[cell] = sqrt(deviations[cell]);
-    const gp_statistics none = {.low = INFINITY, .high = -INFINITY};
-    const gp_statistics range = widened(widened(none, m->observed, cells), m->posterior, cells);
+        deviations[cell] = sqrt(m->posterior[cells + cell]);
+    const range none = {INFINITY, -INFINITY};
+    const range values = widened(widened(none, g->observed, cells), m->posterior, cells);
+    const panel panels[] = {
+        {m->data->names[g->centers.columns], g->observed, x->cells / x->merged,
+         y->cells / y->merged, values},
+        {"posterior mean", m->posterior, x->cells, y->cells, values},
+        {"standard deviation", deviations, x->cells, y->cells, widened(none, deviations, cells)},
+    };
 
     const svg_box box = panel_box(m, 0);
     svg_begin(file, panel_box(m, 3).x, TOP + box.height + BOTTOM);
-    draw_panel(file, m, 0, m->data->names[m->value], m->observed, range);
-    draw_panel(file, m, 1, "posterior mean", m->posterior, range);
-    draw_panel(file, m, 2, "standard deviation", deviations, widened(none, deviations, cells));
-    svg_text(file, LEFT - 6, TOP + 10, SVG_RIGHT, "%.6g", m->axes[1].high);
-    svg_text(file, LEFT - 6, TOP + box.height, SVG_RIGHT, "%.6g", m->axes[1].low);
-    svg_text(file, -(TOP + box.height / 2), LEFT - 16, SVG_CENTER " transform='rotate(-90)'", "%s",
+    for (int place = 0; place < 3; place++)
+        draw_panel(file, m, place, &panels[place]);
+    draw_ticks(file, box, (range){y->low, y->high}, true);
+    svg_text(file, -(TOP + box.height / 2), 18, SVG_CENTER " transform='rotate(-90)'", "%s",
              m->data->names[1]);
-    if (m->holds_trends)
+    if (g->holds_trends)
         svg_text(file, LEFT, TOP + box.height + BOTTOM - 12, SVG_LEFT,
                  "Trends other than the coordinates are held at their means.");
     svg_end(file);
+    free(deviations);
     return HX_OK;
 }
 
-hx_status gp_draw_map(gp_model *model, const table *data, const char *path)
+static hx_status tabulate(FILE *file, const void *data)
 {
-    if (!path)
+    const map *m = data;
+    const table *centers = &m->grid.centers;
+    const int64_t cells = centers->rows;
+    double *values = NULL;
+    HX_TRY(HX_NEW(values, 4 * cells));
+    for (int64_t k = 0; k < 2 * cells; k++)
+        values[k] = centers->values[k % cells * centers->columns + k / cells];
+    memcpy(values + 2 * cells, m->posterior, 2 * cells * sizeof *values);
+    const char *const names[] = {m->data->names[0], m->data->names[1], "mean", "variance"};
+    const hx_status status =
+        cli_write_whole_columns(file, &(cli_columns){cells, 4, .values = values, .names = names});
+    free(values);
+    return status;
+}
+
+hx_status gp_write_map(const cli_session *cli, const table *data, cli_job posterior,
+                       const char *picture, const char *grid)
+{
+    if (!picture && !grid)
         return HX_OK;
-    const cli_session *cli = model->cli;
-    const gp_layout places = gp_places_of(&model->sites->layout);
-    map m = {.data = data, .value = gp_width(&places)};
-    hx_status status = hx_agree(cli->context, cli->is_root ? prepare(&m, &places) : HX_OK);
+    map m = {.data = data};
+    posterior.rows = &m.grid.centers;
+    hx_status status = hx_agree(
+        cli->context, cli->is_root ? gp_grid_create(data, posterior.layout, &m.grid) : HX_OK);
     if (status == HX_OK)
-        status = gp_predict_rows(model, &m.grid, &m.posterior);
+        status = cli_job_run(cli, &posterior, &m.posterior);
     if (status == HX_OK)
-        status = cli_write(cli, path, draw, &m);
-    table_free(&m.grid);
+        status = cli_write(cli, picture, draw, &m);
+    if (status == HX_OK)
+        status = cli_write(cli, grid, tabulate, &m);
+    gp_grid_free(&m.grid);
     free(m.posterior);
-    free(m.observed);
     return status;
 }

@@ -2,9 +2,11 @@
 #ifndef HIERAX_CLI_GP_MAP_H
 #define HIERAX_CLI_GP_MAP_H
 
-#include "cli/gp/model.h"
+#include "cli/sites.h"
 
-/* Collective. `data` is the root's table of the model's sites. Does nothing if `path` is NULL. */
-hx_status gp_draw_map(gp_model *model, const table *data, const char *path);
+/* Collective. Writes it as a picture, and its grid as a table; either path may be NULL. The job
+ * gives means and variances, and is run on the grid in place of its own rows. */
+hx_status gp_write_map(const cli_session *cli, const table *data, cli_job posterior,
+                       const char *picture, const char *grid);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/gp/vecchia.h"
+#include "model/fit/vecchia.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,37 +10,33 @@ enum {
     HEAD = 80,      /* up to so many rows, the coarsest, are taken together and exactly */
     NEIGHBORS = 15, /* on which each of the others is conditioned */
     REACH = 512,    /* along the curve, each way, in the search for them */
-    /* Sampled rows: one in so many, between these bounds, and a few from even the smallest level */
-    SAMPLING = 8,
-    LEAST_SAMPLE = 64,
-    MOST_SAMPLE = 4096,
+    /* Even a small level has so many sampled rows, and this share of the sample */
     LEAST_OF_LEVEL = 12,
+    LEAST_SHARE = 32,
     MOST_LEVELS = 64
 };
-enum { MOST_KNOWN = GP_MAX_TERMS + 1 };
-
-/* A trend that the sample hardly sees is left as ordinary least squares fitted it. */
-static const double LEAST_INDEPENDENCE = 1e-10;
+enum { MOST_KNOWN = HX_MAX_TERMS + 1 };
 
 typedef struct {
     double weight, gap;          /* the gap is to the nearest neighbor at another place */
     int64_t rows[NEIGHBORS + 1]; /* the neighbors, then the row itself */
 } factor;
 
-struct gp_vecchia {
-    const gp_space *space;
-    const gp_curve *curve;
+struct vecchia {
+    const fit_space *space;
+    const fit_curve *curve;
     int head_count, factor_count;
     int64_t head[HEAD];
     factor *factors;
     double spacing;
     /* Of the evaluation in progress */
     hx_kernel kernel;
-    double logdet, gram[MOST_KNOWN][MOST_KNOWN];
+    double angle, logdet;
+    small_matrix gram;
     double block[HEAD * HEAD], known[MOST_KNOWN * HEAD];
 };
 
-static double squared_distance(const gp_vecchia *v, int64_t i, int64_t j)
+static double squared_distance(const vecchia *v, int64_t i, int64_t j)
 {
     const double *rows = v->curve->rows;
     double sum = 0;
@@ -53,7 +49,7 @@ static double squared_distance(const gp_vecchia *v, int64_t i, int64_t j)
 
 /* The row is an odd multiple of the stride. It follows the even multiples, and the lower odd ones.
  */
-static void find_neighbors(const gp_vecchia *v, int64_t row, int64_t stride, factor *f)
+static void find_neighbors(const vecchia *v, int64_t row, int64_t stride, factor *f)
 {
     double squares[NEIGHBORS + 1];
     int count = 0;
@@ -76,10 +72,15 @@ static void find_neighbors(const gp_vecchia *v, int64_t row, int64_t stride, fac
         f->gap = sqrt(squares[k]);
 }
 
-static void sample_level(gp_vecchia *v, int64_t stride, int64_t sample)
+static int64_t least_of_level(int64_t sample)
+{
+    return hx_max(LEAST_OF_LEVEL, sample / LEAST_SHARE);
+}
+
+static void sample_level(vecchia *v, int64_t stride, int64_t sample)
 {
     const int64_t n = v->curve->count, size = ((n - 1) / stride + 1) / 2;
-    const int64_t count = hx_min(size, hx_max(LEAST_OF_LEVEL, sample * size / n));
+    const int64_t count = hx_min(size, hx_max(least_of_level(sample), sample * size / n));
     for (int64_t k = 0; k < count; k++) {
         /* A random row of each stretch, since even steps could keep time with a season. */
         const int64_t first = k * size / count, stretch = (k + 1) * size / count - first;
@@ -97,7 +98,7 @@ static int compare_gaps(const void *first, const void *second)
 }
 
 /* The gap that a tenth of the sampled rows fall short of, or else the least among the head. */
-static double find_spacing(gp_vecchia *v)
+static double find_spacing(vecchia *v)
 {
     qsort(v->factors, v->factor_count, sizeof *v->factors, compare_gaps);
     int first = 0;
@@ -113,14 +114,14 @@ static double find_spacing(gp_vecchia *v)
     return sqrt(least);
 }
 
-hx_status gp_vecchia_create(const gp_space *space, const gp_curve *curve, gp_vecchia **estimate)
+hx_status vecchia_create(const fit_space *space, const fit_curve *curve, int64_t sample,
+                         vecchia **estimate)
 {
     HX_TRY(HX_NEW(*estimate, 1));
-    gp_vecchia *v = *estimate;
+    vecchia *v = *estimate;
     v->space = space;
     v->curve = curve;
-    const int64_t sample = hx_min(LEAST_SAMPLE + curve->count / SAMPLING, MOST_SAMPLE);
-    HX_TRY(HX_NEW(v->factors, sample + MOST_LEVELS * LEAST_OF_LEVEL));
+    HX_TRY(HX_NEW(v->factors, sample + MOST_LEVELS * least_of_level(sample)));
     int64_t stride = 1;
     for (; curve->count > HEAD * stride; stride *= 2)
         sample_level(v, stride, sample);
@@ -130,32 +131,34 @@ hx_status gp_vecchia_create(const gp_space *space, const gp_curve *curve, gp_vec
     return HX_OK;
 }
 
-void gp_vecchia_destroy(gp_vecchia *estimate)
+void vecchia_destroy(vecchia *estimate)
 {
     if (estimate)
         free(estimate->factors);
     free(estimate);
 }
 
-double gp_vecchia_spacing(const gp_vecchia *estimate)
+double vecchia_spacing(const vecchia *estimate)
 {
     return estimate->spacing;
 }
 
 /* Fills `block` with the rows' covariances, and `known` with their columns of [H r]. */
-static bool gather(gp_vecchia *v, int count, const int64_t *rows)
+static bool gather(vecchia *v, int count, const int64_t *rows)
 {
     static const int components[HEAD];
-    double fields[GP_ROW_KNOWN][HEAD];
+    double fields[CURVE_KNOWN][HEAD];
     for (int i = 0; i < count; i++) {
         const double *row = v->curve->rows + rows[i] * v->curve->width;
-        for (int k = 0; k < GP_ROW_KNOWN; k++)
+        for (int k = 0; k < CURVE_KNOWN; k++)
             fields[k][i] = row[k];
-        for (int k = GP_ROW_KNOWN; k < v->curve->width; k++)
-            v->known[(k - GP_ROW_KNOWN) * count + i] = row[k];
+        for (int k = CURVE_KNOWN; k < v->curve->width; k++)
+            v->known[(k - CURVE_KNOWN) * count + i] = row[k];
     }
-    const hx_points points = {count, fields[0],  fields[1],           fields[2],
-                              rows,  components, fields[GP_ROW_NOISE]};
+    if (v->angle != 0)
+        sites_turn(v->angle, count, 1, fields[0], fields[1]);
+    const hx_points points = {count, fields[0],  fields[1],          fields[2],
+                              rows,  components, fields[CURVE_NOISE]};
     return v->kernel.entries(v->kernel.data, &points, &points, v->block) == 0;
 }
 
@@ -169,9 +172,9 @@ static void subtract(int first, int count, double multiple, const double *restri
 
 /* Adds the densities of the rows from `first` on, each given those before it. Elimination leaves
  * its variance as the pivot, and in `known` what those before do not predict. */
-static bool add_rows(gp_vecchia *v, int count, const int64_t *rows, int first, double weight)
+static bool add_rows(vecchia *v, int count, const int64_t *rows, int first, double weight)
 {
-    const int columns = v->curve->width - GP_ROW_KNOWN;
+    const int columns = v->curve->width - CURVE_KNOWN;
     if (!gather(v, count, rows))
         return false;
     for (int k = 0; k < count; k++) {
@@ -188,39 +191,26 @@ static bool add_rows(gp_vecchia *v, int count, const int64_t *rows, int first, d
         v->logdet += weight * log(column[k]);
         for (int a = 0; a < columns; a++) {
             for (int b = a; b < columns; b++)
-                v->gram[a][b] +=
+                v->gram.at[a][b] +=
                     weight * inverse * v->known[a * count + k] * v->known[b * count + k];
         }
     }
     return true;
 }
 
-/* What generalized least squares leaves of r. */
-static double find_misfit(gp_vecchia *v)
+hx_status vecchia_evaluate(void *data, fit_point *point)
 {
-    const int terms = v->curve->width - GP_ROW_KNOWN - 1;
-    double sizes[MOST_KNOWN];
-    for (int k = 0; k < terms; k++)
-        sizes[k] = v->gram[k][k];
-    for (int k = 0; k < terms; k++) {
-        for (int j = k + 1; j <= terms && v->gram[k][k] > LEAST_INDEPENDENCE * sizes[k]; j++)
-            subtract(j, terms + 1, v->gram[k][j] / v->gram[k][k], v->gram[k], v->gram[j]);
-    }
-    return v->gram[terms][terms];
-}
-
-hx_status gp_vecchia_evaluate(void *data, gp_point *point)
-{
-    gp_vecchia *v = data;
-    hx_builtin parameters = gp_parameters_at(v->space, point->x, 1);
-    parameters.nugget /= v->curve->averaged;
-    HX_TRY(hx_builtin_kernel(&parameters, &v->kernel));
+    vecchia *v = data;
+    hx_covariance covariance = space_covariance(v->space, point->x);
+    covariance.kernel.nugget /= v->curve->averaged;
+    v->angle = covariance.angle;
+    HX_TRY(hx_builtin_kernel(&covariance.kernel, &v->kernel));
     v->logdet = 0;
-    memset(v->gram, 0, sizeof v->gram);
+    memset(&v->gram, 0, sizeof v->gram);
     bool is_definite = add_rows(v, v->head_count, v->head, 0, 1);
     for (int k = 0; k < v->factor_count && is_definite; k++)
         is_definite =
             add_rows(v, NEIGHBORS + 1, v->factors[k].rows, NEIGHBORS, v->factors[k].weight);
-    gp_point_score(v->space, v->curve->count, v->logdet, is_definite ? find_misfit(v) : NAN, point);
+    space_score_gram(v->space, v->curve->count, is_definite ? v->logdet : NAN, &v->gram, point);
     return HX_OK;
 }
