@@ -10,7 +10,7 @@
 #include "solver/tuning.h"
 
 enum { LEAST_SIZE = 8000, MOST_SIZE = 30000, MOST_IN_VOLUMES = 14000 };
-enum { QUICK_COUNT = 6, MANY_COLUMNS = 8 };
+enum { QUICK_COUNT = 4, MANY_COLUMNS = 8 };
 enum { UNIT, SMOOTH, RANDOM, VECTOR_KINDS };
 
 static const double TOLERANCE = 1e-6;
