@@ -65,6 +65,10 @@ typedef struct {
 /* Collective. hx_allreduce on each operand: in one pass, if they hold at most 16 real values. */
 hx_status hx_allreduce_fused(hx_context *context, int64_t count, const hx_operand *operands);
 
+/* Collective. hx_allreduce as one call of MPI, for the rounds of a loop. Nothing is compared, so a
+ * rank with other arguments, or in another call, may hang the others. */
+hx_status hx_allreduce_unchecked(hx_context *context, hx_operand operand);
+
 /* Collective. Starts hx_allreduce, once all ranks have called. The data must be left alone until
  * the request completes. */
 hx_status hx_allreduce_begin(hx_context *context, hx_type type, hx_reduction reduction,

@@ -58,7 +58,7 @@ typedef enum { HX_OWNER, HX_REPLICA, HX_IDLE } hx_role;
 /* In place of a level: the whole tree as one, in which no rank is a replica. */
 enum { HX_ALL_LEVELS = -1 };
 
-/* The operations of a plan, and that of mail.h. */
+/* The operations of a plan, and those of mail.h. */
 typedef enum {
     HX_VERB_BROADCAST,
     HX_VERB_REDUCE,
@@ -69,7 +69,9 @@ typedef enum {
     HX_VERB_SPREAD,
     HX_VERB_SUM,
     HX_VERB_REPLICATE,
-    HX_VERB_MAIL,
+    HX_VERB_NEIGHBOR_MAIL,
+    HX_VERB_MERGE_MAIL,
+    HX_VERB_TEAM_MAIL,
     HX_VERB_COUNT
 } hx_verb;
 
@@ -131,6 +133,17 @@ typedef struct hx_graph hx_graph;
  * With symmetric lists it takes one all-reduce, and messages between neighbors. */
 hx_status hx_graph_create(hx_mapping *mapping, int level, const int64_t *offsets,
                           const int64_t *neighbors, hx_graph **graph);
+
+typedef struct {
+    int level;
+    const int64_t *offsets, *neighbors;
+} hx_lists;
+
+/* Collective. Makes several graphs, or none, for the all-reduce of one. `status` is the caller's
+ * own so far: if it is a failure on some rank, whose lists are then not read, all ranks return it.
+ */
+hx_status hx_graphs_create(hx_mapping *mapping, hx_status status, int count, const hx_lists *lists,
+                           hx_graph **graphs);
 /* Local. */
 void hx_graph_destroy(hx_graph **graph);
 
@@ -181,6 +194,10 @@ typedef struct hx_plan hx_plan;
 
 /* Collective, and cheap: one all-reduce, and messages between neighbors. */
 hx_status hx_plan_create(hx_graph *graph, const hx_layout *layout, hx_plan **plan);
+/* Collective. Makes one plan or more, on graphs of one mapping, as hx_graphs_create makes graphs.
+ * All ranks pass the same graphs, whatever their status. */
+hx_status hx_plans_create(hx_status status, int count, hx_graph *const *graphs,
+                          const hx_layout *layouts, hx_plan **plans);
 /* Local, unless an operation is under way, which it ends first. */
 void hx_plan_destroy(hx_plan **plan);
 

@@ -1,7 +1,5 @@
-/* Blocks of any length between the owners of neighboring cells, such as those that belong to a pair
- * of cells. They need no plan, and a rank waits for its neighbors alone. The rules in level.h
- * apply.
- */
+/* Blocks of any length, such as those that belong to a pair of cells. They need no plan, and a rank
+ * waits only for the letters that it needs. The rules in level.h apply. */
 #ifndef HIERAX_MAIL_H
 #define HIERAX_MAIL_H
 
@@ -12,38 +10,59 @@ extern "C" {
 #endif
 
 typedef struct {
-    int rank;         /* the other end */
-    int64_t label[4]; /* the caller's own: which cells the block belongs to, say, and its shape */
     int64_t bytes;
     void *data;
-} hx_letter;
+} hx_part;
 
 typedef struct {
+    int rank;         /* the other end */
+    int64_t label[4]; /* the caller's own: which cells the blocks belong to, say, and their shape */
     int64_t count;
-    hx_letter *letters;
-    /* Going out: this rank has failed, and sends nothing. Coming in: some neighbor said so. Passing
-     * it on lets all ranks keep in step until they next agree on a status. */
-    bool has_failed;
-} hx_mail;
+    const hx_part *parts;
+} hx_letter;
 
-/* Gives memory on a 64-byte boundary, or NULL. The caller of the engine owns it. */
-typedef void *(*hx_allocator)(void *data, int64_t bytes);
+/* Gives memory on a 64-byte boundary, which the caller of the engine owns, or NULL. It is for a
+ * letter that arrives, whose rank, label and count are known. If that is NULL, it is for the
+ * mailbox's own use until hx_mailbox_close. */
+typedef void *(*hx_allocator)(void *data, const hx_letter *arriving, int64_t bytes);
+
+/* Whom a rank corresponds with. Replicas have nobody. */
+typedef enum {
+    HX_MAIL_NEIGHBORS, /* the owners of its ghosts, and those that hold its cells as ghosts */
+    HX_MAIL_MERGE      /* the owners of its cells' parents, and of its parents' children */
+} hx_mail_scope;
 
 typedef struct hx_mailbox hx_mailbox;
 
-/* Collective. A rank's neighbors are the owners of its ghosts, and those that hold its cells as
- * ghosts. Replicas have none. The graph must outlive the mailbox. */
-hx_status hx_mailbox_create(hx_graph *graph, hx_mailbox **mailbox);
-/* Local. */
-void hx_mailbox_destroy(hx_mailbox **mailbox);
+/* Local, and needs no memory. Correspondents open their mailboxes in the same order, and a rank has
+ * one open at a time on a context. The graph owns it. */
+hx_status hx_mailbox_open(hx_graph *graph, hx_mail_scope scope, hx_allocator allocate, void *data,
+                          hx_mailbox **mailbox);
 
-/* Called by all neighbors alike. Sends letters to neighbors from where they lie, and receives
- * theirs, by rank and then in the order sent, into memory from the allocator.
- *
- * HX_ERROR_ARGUMENT, for a bad letter, and HX_ERROR_MEMORY are local. The exchange has then run to
- * its end, but letters are missing, and the caller should pass `has_failed` from there on. */
-hx_status hx_mailbox_exchange(hx_mailbox *mailbox, hx_mail outgoing, hx_allocator allocate,
-                              void *data, hx_mail *incoming);
+/* Starts a letter. Long parts go from where they lie, so the parts' data must last, unchanged,
+ * until hx_mailbox_close. HX_ERROR_ARGUMENT and HX_ERROR_MEMORY send nothing. */
+hx_status hx_mail_send(hx_mailbox *mailbox, hx_letter letter);
+
+/* Tells the correspondents that this rank will send no more, and whether that is for a failure. */
+hx_status hx_mailbox_seal(hx_mailbox *mailbox, bool has_failed);
+
+/* The next letter; each sender's come in order. Its rank is -1 if there is none: none yet, or, with
+ * `waits`, because all correspondents have sealed or one has failed. HX_ERROR_MEMORY loses it. */
+hx_status hx_mail_receive(hx_mailbox *mailbox, bool waits, hx_letter *letter);
+
+/* Whether a correspondent has sealed for a failure. Passing that on lets all ranks reach their next
+ * hx_agree. */
+bool hx_mailbox_heard_failure(const hx_mailbox *mailbox);
+
+/* Seals, unless that is done, and drops letters until all correspondents have sealed. */
+hx_status hx_mailbox_close(hx_mailbox *mailbox);
+
+/* Between two members of a level's team, which both know the message's length; no other rank takes
+ * part. Messages arrive in the order sent, and their memory is in use until hx_team_wait. A call
+ * may first complete the earlier ones. HX_ERROR_ARGUMENT if the other end is no member. */
+hx_status hx_team_send(hx_mapping *mapping, int level, hx_message message);
+hx_status hx_team_receive(hx_mapping *mapping, int level, hx_message message);
+hx_status hx_team_wait(hx_mapping *mapping, int level);
 
 #ifdef __cplusplus
 }

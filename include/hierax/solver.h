@@ -52,6 +52,13 @@ typedef struct hx_solver hx_solver;
 hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_kernel *kernel,
                            const hx_options *options, hx_solver **solver);
 
+/* Collective. A solver for the other one's points, with a kernel and options of its own, such as
+ * another tolerance. The two share the points, the tree and its graphs, which follow the first
+ * kernel's lengths and the first transport. So one thread at a time may use them, but they may be
+ * destroyed in any order. The kernel must have the same periods and number of unknowns. */
+hx_status hx_solver_create_beside(hx_solver *other, const hx_kernel *kernel,
+                                  const hx_options *options, hx_solver **solver);
+
 /* Collective. Frees the solver and clears the handle, which may be empty. */
 void hx_solver_destroy(hx_solver **solver);
 
@@ -115,7 +122,7 @@ typedef struct {
     int64_t max_rank;
     int64_t bytes;
     double flops;
-    double critical_flops;             /* of each color's busiest rank, summed */
+    double critical_flops;             /* of the busiest rank */
     hx_traffic traffic;                /* this rank's */
     int64_t verb_bytes[HX_VERB_COUNT]; /* that each of the engine's operations sent */
 } hx_level_report;

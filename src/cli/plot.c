@@ -129,14 +129,14 @@ hx_status cli_plot_tree(const cli_session *cli, const char *path, const cli_tree
     return cli_write(cli, path, draw, picture);
 }
 
-static bool are_close(const void *close, int a, int b)
+static bool are_close(const void *tree, int a, int b)
 {
-    return cell_list_find(((const relation *)close)->lists[a], b) >= 0;
+    return cells_are_close(tree, a, b);
 }
 
 hx_status cli_plot_solver(const cli_session *cli, const char *path, const hx_solver *solver)
 {
-    const cli_tree_picture picture = {solver_tree(solver)->mapping, are_close,
-                                      &solver->matrix.neighbors.close, hx_solver_report(solver)};
+    const cli_tree_picture picture = {solver_tree(solver)->mapping, are_close, solver_tree(solver),
+                                      hx_solver_report(solver)};
     return cli_plot_tree(cli, path, &picture);
 }

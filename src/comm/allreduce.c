@@ -15,6 +15,13 @@ hx_status hx_allreduce_fused(hx_context *context, int64_t count, const hx_operan
                      (comm_call){.name = __func__, .operand_count = count, .operands = operands});
 }
 
+hx_status hx_allreduce_unchecked(hx_context *context, hx_operand operand)
+{
+    HX_TRY(comm_require(context));
+    HX_TRY(comm_check_operand(&operand));
+    return context->size > 1 ? comm_reduce_pieces(context, operand, NULL) : HX_OK;
+}
+
 hx_status hx_allreduce_begin(hx_context *context, hx_type type, hx_reduction reduction,
                              int64_t count, void *data, hx_request **request)
 {

@@ -16,6 +16,7 @@ enum {
     COMM_TAG_NOTICE,
     COMM_TAG_PARCEL,
     COMM_TAG_MAIL,
+    COMM_TAG_TEAM,
     COMM_TAG_LEVEL, /* from here to COMM_TAG_LAST, the level engine's */
     COMM_TAG_LAST = 32767
 };

@@ -175,7 +175,8 @@ hx_status hx_reproducible_sum(hx_context *context, int64_t width, int64_t count,
         comm_vote_on(context, status, __func__, (hx_operand){HX_INT64, HX_MAX, width, s.largest});
     if (status == HX_OK) {
         add_terms(&s);
-        status = hx_allreduce(context, HX_INT64, HX_SUM, DIGITS * width, s.digits);
+        status = hx_allreduce_unchecked(context,
+                                        (hx_operand){HX_INT64, HX_SUM, DIGITS * width, s.digits});
     }
     for (int64_t j = 0; status == HX_OK && j < width; j++)
         sums[j] = value_of(s.digits + DIGITS * j, s.largest[j]);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "dense/board.h"
 #include "dense/routines.h"
 
 enum { LEAST_MIRROR = 16 };
@@ -156,6 +157,15 @@ void block_row_axpy(block y, const double complex *factors, block x)
     y.type->routines->row_axpy(y, factors, x);
 }
 
+/* False, with nothing done, if it cannot be cut. */
+static bool multiply_in_parts(product p)
+{
+    const bool can_be_cut = product_can_be_cut(&p);
+    if (can_be_cut)
+        board_multiply(&p);
+    return can_be_cut;
+}
+
 void block_multiply(block c, double beta, double alpha, block_op op_a, block a, block_op op_b,
                     block b)
 {
@@ -165,7 +175,8 @@ void block_multiply(block c, double beta, double alpha, block_op op_a, block a, 
     if (inner == 0 || is_empty(c))
         return;
     count_flops(c, 2.0 * c.rows * c.cols * inner);
-    c.type->routines->multiply(c, beta, alpha, op_a, a, op_b, b);
+    if (!multiply_in_parts((product){c, beta, alpha, op_a, a, op_b, b, false}))
+        c.type->routines->multiply(c, beta, alpha, op_a, a, op_b, b);
 }
 
 void block_multiply_pair(block x_product, block x, block a, block y_product, block y, block_op op,
@@ -186,7 +197,8 @@ void block_subtract_lower(block c, block a, block_op op, block b)
     if (is_empty(a))
         return;
     count_flops(c, (double)c.rows * c.rows * a.cols);
-    c.type->routines->subtract_lower(c, a, op, b);
+    if (!multiply_in_parts((product){c, 1, -1, OP_PLAIN, a, op, b, true}))
+        c.type->routines->subtract_lower(c, a, op, b);
 }
 
 void block_gram(block gram, block a)
@@ -196,7 +208,8 @@ void block_gram(block gram, block a)
         return;
     }
     count_flops(a, (double)a.rows * a.cols * a.cols);
-    a.type->routines->gram(gram, a);
+    if (!multiply_in_parts((product){gram, 0, 1, OP_ADJOINT, a, OP_PLAIN, a, true}))
+        a.type->routines->gram(gram, a);
 }
 
 void block_multiply_triangle(block b, block_op op, triangle shape, block t)

@@ -33,6 +33,9 @@ struct block_routines {
 
     void (*multiply)(block c, double beta, double alpha, block_op op_a, block a, block_op op_b,
                      block b);
+    /* NULL where the processor does not fuse products. If `is_lower`, c is square. */
+    void (*multiply_in_registers)(block c, bool is_lower, bool adds, double alpha, block_op op_a,
+                                  block a, block_op op_b, block b);
     void (*multiply_both_ways)(block a, block left, block left_product, block right,
                                block right_product, bool conjugates);
     void (*subtract_lower)(block c, block a, block_op op, block b);

@@ -60,6 +60,7 @@ static const struct block_routines routines = {
     .sketch_rows = sketch_rows,
     .sketch_cols = sketch_cols,
     .multiply = multiply,
+    .multiply_in_registers = HAS_FUSED ? multiply_in_registers : NULL,
     .multiply_both_ways = multiply_both_ways,
     .subtract_lower = subtract_lower,
     .gram = gram,

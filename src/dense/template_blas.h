@@ -43,19 +43,22 @@ static void multiply(block c, double beta, double alpha, block_op op_a, block a,
                                 b.data, b.ld, a.data, a.ld, FACTOR(1), c.data, c.ld));
         return;
     }
-    if (multiply_in_registers(c, false, beta, alpha, op_a, a, op_b, b))
-        return;
-    BLAS_IN_TURN(BLAS(gemm)(CblasColMajor, blas_op(op_a), blas_op(op_b), c.rows, c.cols,
-                            op_a == OP_PLAIN ? a.cols : a.rows, FACTOR(alpha), a.data, a.ld, b.data,
-                            b.ld, FACTOR(beta), c.data, c.ld));
+    if (HAS_FUSED)
+        multiply_in_registers(c, false, beta != 0, alpha, op_a, a, op_b, b);
+    else
+        BLAS_IN_TURN(BLAS(gemm)(CblasColMajor, blas_op(op_a), blas_op(op_b), c.rows, c.cols,
+                                op_a == OP_PLAIN ? a.cols : a.rows, FACTOR(alpha), a.data, a.ld,
+                                b.data, b.ld, FACTOR(beta), c.data, c.ld));
 }
 
 /* BLAS has no such product for two different factors, so it goes in a few steps down the diagonal.
  */
 static void subtract_lower(block c, block a, block_op op, block b)
 {
-    if (multiply_in_registers(c, true, 1, -1, OP_PLAIN, a, op, b))
+    if (HAS_FUSED) {
+        multiply_in_registers(c, true, true, -1, OP_PLAIN, a, op, b);
         return;
+    }
     const int step = (int)hx_max(c.rows / 64 * 8, 32);
     for (int first = 0; first < c.rows; first += step) {
         const int count = (int)hx_min(step, c.rows - first);
@@ -66,10 +69,11 @@ static void subtract_lower(block c, block a, block_op op, block b)
 
 static void gram(block g, block a)
 {
-    if (multiply_in_registers(g, true, 0, 1, OP_ADJOINT, a, OP_PLAIN, a))
-        return;
-    BLAS_IN_TURN(HERK(CblasColMajor, CblasLower, blas_op(OP_ADJOINT), a.cols, a.rows, 1, a.data,
-                      a.ld, 0, g.data, g.ld));
+    if (HAS_FUSED)
+        multiply_in_registers(g, true, false, 1, OP_ADJOINT, a, OP_PLAIN, a);
+    else
+        BLAS_IN_TURN(HERK(CblasColMajor, CblasLower, blas_op(OP_ADJOINT), a.cols, a.rows, 1, a.data,
+                          a.ld, 0, g.data, g.ld));
 }
 
 static enum CBLAS_UPLO half_of(triangle shape)

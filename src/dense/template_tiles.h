@@ -126,9 +126,11 @@ INLINE void multiply_strip(block c, bool adds, REAL alpha, block_op op_a, block 
     }
 }
 
-static void multiply_strips(block c, bool is_lower, bool adds, REAL alpha, block_op op_a, block a,
-                            block_op op_b, block b)
+/* c = alpha op(a) op(b), or c plus that, perhaps only in and near the lower triangle. */
+static void multiply_in_registers(block c, bool is_lower, bool adds, double factor, block_op op_a,
+                                  block a, block_op op_b, block b)
 {
+    const REAL alpha = (REAL)factor;
     const int registers = (c.rows + EACH - 1) / EACH;
     const int most = is_lower && EACH > 8 ? TALL / 2 : TALL; /* to follow the diagonal */
     for (int strips = (registers + most - 1) / most, done = 0; strips > 0; strips--) {
@@ -150,24 +152,4 @@ static void multiply_strips(block c, bool is_lower, bool adds, REAL alpha, block
             multiply_strip(c_strip, adds, alpha, op_a, a_strip, op_b, b, 1);
         done += tall;
     }
-}
-
-/* Each strip reads all of b, so BLAS's packing pays once b outgrows the second cache and the strips
- * are many. AVX-512's strips are tall enough not to wait for b. */
-static bool is_large(block c, block b)
-{
-    enum { CACHED_BYTES = 1 << 20, MANY_ROWS = 128 };
-    return VECTOR_BYTES < 64 && block_bytes(b) > CACHED_BYTES && c.rows >= MANY_ROWS;
-}
-
-/* c = alpha op(a) op(b) + beta c, perhaps only in and near the lower triangle. False, with nothing
- * done, if BLAS is quicker, as it is wherever the processor does not fuse products. */
-static bool multiply_in_registers(block c, bool is_lower, double beta, double alpha, block_op op_a,
-                                  block a, block_op op_b, block b)
-{
-    const bool blas_lacks_it = is_lower && op_a == OP_PLAIN;
-    if ((!blas_lacks_it && is_large(c, b)) || !HAS_FUSED)
-        return false;
-    multiply_strips(c, is_lower, beta != 0, (REAL)alpha, op_a, a, op_b, b);
-    return true;
 }

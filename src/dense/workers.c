@@ -17,6 +17,7 @@ typedef struct {
     int64_t batch;
     atomic_int_fast64_t next, first_failure;
     atomic_bool locked; /* guards a new failure, and the team's flops */
+    board board;
     hx_status status;
     char message[HX_MESSAGE_SIZE];
 } job;
@@ -61,6 +62,8 @@ static void serve(void *data, bool is_caller)
     const double start = block_flops();
     if (!is_caller)
         blas_confine_thread();
+    const board_seat before =
+        board_enter((board_seat){&work->board, is_caller ? work->team->remote : (remote_help){0}});
     for (int64_t first; is_wanted(work, first = claim_batch(work));)
         for (int64_t i = first; i < first + work->batch && is_wanted(work, i); i++) {
             const hx_status status = work->function(work->data, i, &scratch);
@@ -70,7 +73,10 @@ static void serve(void *data, bool is_caller)
                 look_for_interrupt(work);
             hx_arena_rewind(&scratch, 0);
         }
+    board_leave(before);
     hx_arena_release(&scratch);
+    if (work->team->shares_products)
+        board_assist(&work->board);
     hx_lock(&work->locked);
     work->team->flops += block_flops() - start;
     hx_unlock(&work->locked);
@@ -89,8 +95,9 @@ hx_status workers_run(workers *team, int64_t count, task function, void *data)
                 .batch = 1 + count / ((int64_t)team->threads * BATCHES_A_THREAD),
                 .first_failure = count};
     look_for_interrupt(&work);
+    const int64_t wanted = team->shares_products && count > 0 ? team->threads : count;
     if (work.status == HX_OK)
-        crew_run(team->threads, (int)hx_min(team->threads, count), serve, &work);
+        crew_run(team->threads, (int)hx_min(team->threads, wanted), serve, &work);
     return work.status == HX_OK ? HX_OK : hx_fail(work.status, "%s", work.message);
 }
 

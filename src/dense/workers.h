@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "dense/blas.h"
+#include "dense/board.h"
 
 /* Starts as {.threads = t}. */
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
     int secured; /* how many are known to fit */
     hx_pool pool;
     double flops; /* that tasks have spent in block.h */
+
+    bool shares_products; /* threads that have no task take parts of the others' large products */
+    remote_help remote;   /* for those of the calling thread; or zero */
 
     bool (*interrupted)(void *data); /* as in hx_options; may be NULL */
     void *interrupted_data;

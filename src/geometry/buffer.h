@@ -15,9 +15,22 @@ typedef struct {
     char *data;
 } level_buffer;
 
-/* Collective. The data is unset, and in the arena. Destroy it whether or not this succeeds. */
-hx_status level_buffer_create(level_buffer *b, const cluster_tree *tree, relation *view, int level,
-                              const hx_layout *layout, hx_arena *arena);
+/* What a buffer is to be. Replicas hold nothing. */
+typedef struct {
+    level_buffer *buffer;
+    int level;
+    hx_type type;
+    const int64_t *lengths, *term_lengths; /* as in hx_layout */
+} buffer_order;
+
+/* A list of the own cells' lengths that has one value, in the arena. */
+const int64_t *even_lengths(const cluster_tree *tree, int level, int64_t length, hx_arena *arena);
+
+/* Collective. Makes up to two buffers a level, with their data unset and in the arena. Every rank's
+ * `status` so far goes into its one vote; after a failure only the orders' buffers and levels are
+ * read. The caller must then agree on the arena's status, and destroy the buffers in any case. */
+hx_status level_buffers_create(const cluster_tree *tree, hx_status status, relation *view,
+                               int count, const buffer_order *orders, hx_arena *arena);
 void level_buffer_destroy(level_buffer *b);
 
 static inline int64_t level_buffer_local(const level_buffer *b, int cell)

@@ -2,7 +2,7 @@
 #ifndef HIERAX_GEOMETRY_CELLS_H
 #define HIERAX_GEOMETRY_CELLS_H
 
-#include <stdint.h>
+#include <hierax/level.h>
 
 enum { MOST_LEVELS = 29 }; /* so that sums of cell numbers fit an int */
 
@@ -45,6 +45,11 @@ static inline int cell_ancestor(int cell, int level)
 static inline int cell_first_descendant(int cell, int level)
 {
     return ((cell + 1) << (level - cell_level(cell))) - 1;
+}
+
+static inline bool range_has(hx_range range, int64_t i)
+{
+    return i >= range.first && i < range.first + range.count;
 }
 
 /* The first of `total` items that falls to part `part` of `parts` even parts, without overflow. */

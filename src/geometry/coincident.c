@@ -1,11 +1,12 @@
-/* Each point goes to the first rank whose cells' boxes hold it, which is nearly always its own. A
- * hash of the coordinates then stands for its spot. */
+/* Each point goes to the first rank whose boxes in the tree's top hold it, which is usually its
+ * own. A hash of the coordinates then stands for its spot. */
 #include "geometry/coincident.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "comm/veto.h"
 
 typedef struct {
     uint64_t hash;
@@ -30,8 +31,8 @@ static int home_of(const cluster_tree *tree, int slot)
     for (int a = 0; a < 3; a++)
         x[a] = tree_coordinate(tree, tree->points, slot, a);
     int cell = 0;
-    while (tree_straddles(tree, cell)) {
-        const box *left = &tree->boxes[cell_child(cell, 0)];
+    while (cell_level(cell) < tree->top && tree_straddles(tree, cell)) {
+        const box *left = tree_box(tree, cell_child(cell, 0));
         bool is_inside = true;
         for (int a = 0; a < 3; a++)
             is_inside &= x[a] >= left->low[a] && x[a] <= left->high[a];
@@ -46,7 +47,7 @@ static hx_status send_tags(const cluster_tree *tree, hx_inbox *inbox, hx_arena *
     const int count = tree->points.count / unknowns;
     tag *tags = hx_arena_take(scratch, count, sizeof *tags);
     hx_message *runs = hx_arena_take(scratch, count, sizeof *runs);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(scratch)));
+    HX_TRY(hx_veto(tree->context, hx_arena_status(scratch)));
     int length = 0;
     for (int i = 0; i < count; i++) {
         const int rank = home_of(tree, i * unknowns);
@@ -123,5 +124,7 @@ hx_status find_coincident(const cluster_tree *tree, spot_list *spots, hx_arena *
     hx_arena_rewind(arena, mark);
     const hx_status status = group_tags(&inbox, spots, arena);
     hx_inbox_free(&inbox);
-    return hx_agree(tree->context, status);
+    HX_TRY(hx_veto(tree->context, status));
+    spots->total = spots->count;
+    return hx_allreduce(tree->context, HX_INT64, HX_SUM, 1, &spots->total);
 }

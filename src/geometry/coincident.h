@@ -9,6 +9,7 @@ typedef struct {
     int count;
     int *starts;
     int64_t *positions;
+    int64_t total; /* of the spots on all ranks */
 } spot_list;
 
 /* Collective. Each spot with several points comes to one rank, in the arena. */

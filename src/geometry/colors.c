@@ -14,7 +14,7 @@ void color_class_select(color_class *c, const neighbors *n, int color)
     c->count = 0;
     for (int local = 0; local < c->view->view; local++) {
         const int cell = (int)hx_graph_global(c->view->graph, local);
-        c->subset[local] = n->color[cell] == color;
+        c->subset[local] = cell_color(n, cell) == color;
         if (c->subset[local] && local < c->view->own.count)
             c->own[c->count++] = cell;
     }

@@ -98,7 +98,7 @@ hx_status cover(const delegate *candidates, int count, const cluster_tree *tree,
     memset(chosen, 0, (size_t)wanted * sizeof *chosen);
     if (count == 0)
         return HX_OK;
-    const box *b = &tree->boxes[cell];
+    const box *b = tree_box(tree, cell);
     field f = {.count = (count + LANES - 1) / LANES * LANES};
     for (int a = 0; a < 3; a++)
         f.x[a] = hx_arena_take(scratch, f.count, sizeof(float));

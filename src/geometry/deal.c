@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "comm/veto.h"
 #include "geometry/split.h"
 
 /* A point on its way: this, and then its payload. */
@@ -48,7 +49,7 @@ static void seat_travellers(cluster_tree *tree, const hx_cloud *cloud, const spl
 }
 
 static hx_status send_points(cluster_tree *tree, const hx_cloud *cloud, int64_t first_index,
-                             hx_inbox *inbox, hx_arena *scratch)
+                             split_axes *axes, hx_inbox *inbox, hx_arena *scratch)
 {
     const int ranks = hx_context_size(tree->context);
     const int count = (int)cloud->count;
@@ -60,13 +61,13 @@ static hx_status send_points(cluster_tree *tree, const hx_cloud *cloud, int64_t 
     hx_status status = hx_arena_status(scratch);
     if (status == HX_OK)
         status = shuffle_end_create(end, count, tree->options.unknowns, ranks, &tree->memory);
-    HX_TRY(hx_agree(tree->context, status));
+    HX_TRY(hx_veto(tree->context, status));
 
     for (int i = 0; i < count; i++) {
         const traveller t = traveller_of(cloud, first_index, i);
         items[i] = item_of(tree, &t, i);
     }
-    HX_TRY(split_across_ranks(tree, items, count, counts, scratch));
+    HX_TRY(split_across_ranks(tree, items, count, counts, axes, scratch));
     seat_travellers(tree, cloud, items, seats);
     for (int rank = 0; rank < ranks; rank++) {
         const int64_t bytes = counts[rank] * (int64_t)traveller_size(tree);
@@ -97,8 +98,8 @@ static void write_unknowns(cluster_tree *tree, int place, const traveller *t)
     }
 }
 
-static hx_status settle_points(cluster_tree *tree, const hx_inbox *inbox, double **radii,
-                               hx_arena *scratch)
+static hx_status settle_points(cluster_tree *tree, const split_axes *axes, const hx_inbox *inbox,
+                               double **radii, hx_arena *scratch)
 {
     const int unknowns = tree->options.unknowns;
     const int count = tree->points.count / unknowns;
@@ -119,7 +120,7 @@ static hx_status settle_points(cluster_tree *tree, const hx_inbox *inbox, double
             seats[seat] = t;
         }
     }
-    HX_TRY(split_within_rank(tree, items, count));
+    HX_TRY(split_within_rank(tree, axes, items, count));
 
     for (int place = 0; place < count; place++) {
         write_unknowns(tree, place, seats[items[place].slot]);
@@ -133,9 +134,10 @@ hx_status deal_points(cluster_tree *tree, const hx_cloud *cloud, int64_t first_i
                       double **radii, hx_arena *scratch)
 {
     hx_inbox inbox = {0};
-    HX_TRY(send_points(tree, cloud, first_index, &inbox, scratch));
+    split_axes axes = {0};
+    HX_TRY(send_points(tree, cloud, first_index, &axes, &inbox, scratch));
     hx_arena_rewind(scratch, 0);
-    const hx_status status = settle_points(tree, &inbox, radii, scratch);
+    const hx_status status = settle_points(tree, &axes, &inbox, radii, scratch);
     hx_inbox_free(&inbox);
-    return hx_agree(tree->context, status);
+    return hx_veto(tree->context, status);
 }

@@ -5,7 +5,7 @@
 #include "geometry/tree.h"
 
 /* Collective. Fills the tree's points and shuffle, and gives each own point's radius, in scratch.
- * The cloud's global indices start at `first_index`. */
+ * The cloud's global indices start at `first_index`. It ends with hx_veto. */
 hx_status deal_points(cluster_tree *tree, const hx_cloud *cloud, int64_t first_index,
                       double **radii, hx_arena *scratch);
 

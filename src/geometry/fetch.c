@@ -1,6 +1,8 @@
 /* Getting the records of points that other ranks hold. */
 #include <string.h>
 
+#include "comm/veto.h"
+#include "geometry/ask.h"
 #include "geometry/tree.h"
 
 /* Sorts the positions by holder into one request each. `seats` gets each position's place there. */
@@ -31,31 +33,20 @@ static int64_t address_requests(const cluster_tree *tree, int count, const int64
     return length;
 }
 
-static hx_status answer(const cluster_tree *tree, const hx_message *request, hx_message *reply,
-                        hx_arena *scratch)
+static hx_status answer(const void *data, hx_message request, hx_message *reply, hx_arena *scratch)
 {
+    const cluster_tree *tree = data;
     const int unknowns = tree->options.unknowns;
-    const int64_t *positions = request->data;
-    const int count = (int)(request->bytes / (int64_t)sizeof *positions) * unknowns;
+    const int64_t *positions = request.data;
+    const int count = (int)(request.bytes / (int64_t)sizeof *positions) * unknowns;
     const point_set set = point_set_new(scratch, count, tree->points.payload_size);
     int *slots = hx_arena_take(scratch, count, sizeof *slots);
     HX_TRY(hx_arena_status(scratch));
     for (int i = 0; i < count; i++)
         slots[i] = tree_slot(tree, positions[i / unknowns]) + i % unknowns;
     point_set_take(set, tree->points, slots);
-    *reply = (hx_message){request->rank, count * point_set_stride(set.payload_size), set.payloads};
+    *reply = (hx_message){request.rank, count * point_set_stride(set.payload_size), set.payloads};
     return HX_OK;
-}
-
-static hx_status answer_all(const cluster_tree *tree, const hx_inbox *requests, hx_inbox *replies,
-                            hx_arena *scratch)
-{
-    hx_message *outgoing = hx_arena_take(scratch, requests->count, sizeof *outgoing);
-    hx_status status = hx_arena_status(scratch);
-    for (int64_t m = 0; status == HX_OK && m < requests->count; m++)
-        status = answer(tree, &requests->messages[m], &outgoing[m], scratch);
-    HX_TRY(hx_agree(tree->context, status));
-    return hx_exchange(tree->context, requests->count, outgoing, replies);
 }
 
 hx_status tree_fetch(const cluster_tree *tree, int count, const int64_t *positions,
@@ -69,14 +60,12 @@ hx_status tree_fetch(const cluster_tree *tree, int count, const int64_t *positio
     int64_t *sorted = hx_arena_take(arena, count, sizeof *sorted);
     int *seats = hx_arena_take(arena, (int64_t)count * unknowns, sizeof *seats);
     hx_message *outgoing = hx_arena_take(arena, hx_context_size(tree->context), sizeof *outgoing);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(arena)));
+    HX_TRY(hx_veto(tree->context, hx_arena_status(arena)));
 
-    hx_inbox requests = {0};
-    hx_inbox replies = {0};
-    HX_TRY(hx_exchange(tree->context,
-                       address_requests(tree, count, positions, sorted, seats, outgoing), outgoing,
-                       &requests));
-    const hx_status status = answer_all(tree, &requests, &replies, arena);
+    hx_inbox replies;
+    HX_TRY(ask_ranks(tree->context,
+                     address_requests(tree, count, positions, sorted, seats, outgoing), outgoing,
+                     answer, tree, &replies, arena));
     for (int m = 0, first = 0; m < replies.count; m++) {
         const int length = (int)(replies.messages[m].bytes / point_set_stride(payload_size));
         point_set_take(point_set_slice(arrived, first, length),
@@ -85,12 +74,10 @@ hx_status tree_fetch(const cluster_tree *tree, int count, const int64_t *positio
     }
     for (int i = found->count - 1; i >= 0; i--)
         seats[i] = seats[i / unknowns] * unknowns + i % unknowns;
-    if (status == HX_OK)
-        point_set_take(*found, arrived, seats);
-    hx_inbox_free(&requests);
+    point_set_take(*found, arrived, seats);
     hx_inbox_free(&replies);
     hx_arena_rewind(arena, mark);
-    return status;
+    return HX_OK;
 }
 
 int64_t position_rank(position_list list, int64_t position)
@@ -116,7 +103,7 @@ hx_status tree_share(const cluster_tree *tree, position_list list, block values,
     *shared = block_at(values.type, NULL, values.rows, count);
     const int64_t words = (point_bytes + block_bytes(*shared) + 7) / 8;
     char *memory = hx_arena_take(arena, words, 8);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(arena)));
+    HX_TRY(hx_veto(tree->context, hx_arena_status(arena)));
     memset(memory, 0, (size_t)words * 8);
     *points = point_set_at(memory, count, tree->points.payload_size);
     shared->data = memory + point_bytes;
@@ -131,4 +118,23 @@ hx_status tree_share(const cluster_tree *tree, position_list list, block values,
                        block_cols(values, slot, unknowns));
     }
     return hx_allreduce(tree->context, HX_INT64, HX_SUM, words, memory);
+}
+
+hx_status tree_list(const cluster_tree *tree, const bool *marks, position_list *list,
+                    hx_arena *arena)
+{
+    const int points = tree->points.count / tree->options.unknowns;
+    int64_t count = 0;
+    int64_t first = 0;
+    for (int i = 0; i < points; i++)
+        count += marks[i];
+    HX_TRY(hx_array_size(tree->context, count, &first, &count));
+    int64_t *positions = hx_arena_take(arena, count, sizeof *positions);
+    HX_TRY(hx_veto(tree->context, hx_arena_status(arena)));
+    memset(positions, 0, (size_t)count * sizeof *positions);
+    for (int i = 0; i < points; i++)
+        if (marks[i])
+            positions[first++] = tree->first + i;
+    *list = (position_list){count, .positions = positions};
+    return hx_allreduce(tree->context, HX_INT64, HX_SUM, count, positions);
 }

@@ -4,8 +4,10 @@
 #include "geometry/probes.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/hash.h"
+#include "comm/veto.h"
 
 static const double LEAST_DENSITY = 4;  /* probes for an apparent size of 1 */
 static const double FAR_DISCOUNT = 0.4; /* of the apparent size, at a great distance */
@@ -22,6 +24,7 @@ static bool is_narrow(const box *leaf, double gap)
 /* The probes that one leaf gives for a cell of targets, which is that leaf or an ancestor. */
 typedef struct {
     int cell, leaf, count;
+    int start; /* of the leaf among the fetched */
 } quota;
 
 typedef struct probe_plan {
@@ -30,7 +33,8 @@ typedef struct probe_plan {
     quota *quotas; /* only counted while this is NULL */
 } plan;
 
-/* Planning, from the boxes */
+/* Planning, from the boxes. A cell whose page is not here stands in for a leaf, and once the pages
+ * have come the planning starts again. */
 
 typedef struct {
     const target_set *targets;
@@ -40,9 +44,14 @@ typedef struct {
     plan plan;
 } search;
 
+static bool can_descend(const search *s, int cell)
+{
+    return cell_level(cell) < s->targets->tree.depth && table_has_below(&s->targets->boxes, cell);
+}
+
 static double demand(const search *s, int cell, int64_t count)
 {
-    const box *b = &s->targets->boxes[cell];
+    const box *b = table_box(&s->targets->boxes, cell);
     const double distance = box_gap(b, s->viewer, s->targets->periods) + s->radius / 2;
     const double size =
         distance > 0 ? box_radius(b) / distance * fmax(fmin(s->radius / distance, 1), FAR_DISCOUNT)
@@ -55,12 +64,12 @@ static void find_nearest(const search *s, int cell, double gap, int *best, doubl
 {
     if (gap >= (1 - NARROW) * *best_gap)
         return;
-    if (cell_level(cell) == s->targets->tree.depth) {
+    if (!can_descend(s, cell)) {
         *best = cell;
         *best_gap = gap;
         return;
     }
-    const box *children = &s->targets->boxes[cell_child(cell, 0)];
+    const box *children = table_box(&s->targets->boxes, cell_child(cell, 0));
     const double gaps[2] = {box_gap(children, s->viewer, s->targets->periods),
                             box_gap(children + 1, s->viewer, s->targets->periods)};
     const int side = gaps[1] < gaps[0];
@@ -74,7 +83,7 @@ static int spokesman(const search *s, int cell)
     int leaf = cell;
     double gap = INFINITY;
     find_nearest(s, cell, 0, &leaf, &gap);
-    return is_narrow(&s->targets->boxes[leaf], gap) ? leaf : -1;
+    return is_narrow(table_box(&s->targets->boxes, leaf), gap) ? leaf : -1;
 }
 
 static void visit(search *s, int cell)
@@ -83,14 +92,14 @@ static void visit(search *s, int cell)
     const bool is_apart = targets_are_apart(s->targets, cell, s->cell);
     const int64_t all = is_apart ? tree_positions(tree, cell).count : 0;
     const double wanted = is_apart ? demand(s, cell, all) : INFINITY;
-    const int leaf = cell_level(cell) == tree->depth ? cell : wanted > 1 ? -1 : spokesman(s, cell);
+    const int leaf = !can_descend(s, cell) ? cell : wanted > 1 ? -1 : spokesman(s, cell);
     if (leaf < 0) {
         visit(s, cell_child(cell, 0));
         visit(s, cell_child(cell, 1));
     } else if (is_apart) {
         const int count = (int)fmin(ceil(wanted), (double)all);
         if (s->plan.quotas)
-            s->plan.quotas[s->plan.length] = (quota){cell, leaf, count};
+            s->plan.quotas[s->plan.length] = (quota){cell, leaf, .count = count};
         s->plan.length++;
         s->plan.probes += count;
         s->plan.is_thinned |= count < all;
@@ -114,7 +123,7 @@ static hx_status plan_cell(void *data, int64_t index, hx_arena *scratch)
     (void)scratch;
     const planner *p = data;
     const int cell = (int)(p->result->own.first + index);
-    const box *viewer = &p->result->targets->source_boxes[cell];
+    const box *viewer = table_box(&p->result->targets->source_boxes, cell);
     search s = {p->result->targets, viewer, cell, box_radius(viewer), .density = LEAST_DENSITY};
     for (list_quotas(&s, NULL); s.plan.is_thinned && s.plan.probes < p->wanted[index];
          list_quotas(&s, NULL))
@@ -126,43 +135,55 @@ static hx_status plan_cell(void *data, int64_t index, hx_arena *scratch)
     return HX_OK;
 }
 
-/* Sets the starts, and lists the positions of the leaves that have one. */
+static int compare_leaves(const void *a, const void *b)
+{
+    return (*(quota *const *)a)->leaf - (*(quota *const *)b)->leaf;
+}
+
+/* Sets the quotas' starts, and lists their leaves' positions. */
 static hx_status list_leaves(level_probes *p, int *count, int64_t **positions, hx_arena *arena)
 {
     const cluster_tree *tree = &p->targets->tree;
-    const int first = level_first(tree->depth);
-    for (int i = 0; i < level_size(tree->depth); i++)
-        p->starts[i] = -1;
+    int64_t length = 0;
     for (const plan *l = p->plans; l < p->plans + p->own.count; l++)
-        for (const quota *q = l->quotas; q < l->quotas + l->length; q++)
-            if (p->starts[q->leaf - first] < 0) {
-                p->starts[q->leaf - first] = *count;
-                *count += (int)tree_positions(tree, q->leaf).count;
-            }
+        length += l->length;
+    quota **sorted = hx_arena_take(arena, length, sizeof(quota *));
+    HX_TRY(hx_arena_status(arena));
+    length = 0;
+    for (const plan *l = p->plans; l < p->plans + p->own.count; l++)
+        for (int i = 0; i < l->length; i++)
+            sorted[length++] = &l->quotas[i];
+    qsort(sorted, (size_t)length, sizeof(quota *), compare_leaves);
+    for (int64_t i = 0; i < length; i++) {
+        const bool is_new = i == 0 || sorted[i]->leaf != sorted[i - 1]->leaf;
+        sorted[i]->start = is_new ? *count : sorted[i - 1]->start;
+        *count += is_new ? (int)tree_positions(tree, sorted[i]->leaf).count : 0;
+    }
     *positions = hx_arena_take(arena, *count, sizeof **positions);
     HX_TRY(hx_arena_status(arena));
-    for (int i = 0; i < level_size(tree->depth); i++) {
-        const hx_range leaf = p->starts[i] < 0 ? (hx_range){0} : tree_positions(tree, first + i);
-        for (int j = 0; j < leaf.count; j++)
-            (*positions)[p->starts[i] + j] = leaf.first + j;
-    }
+    for (int64_t i = 0, j = 0; i < length; i++)
+        for (const hx_range leaf = tree_positions(tree, sorted[i]->leaf);
+             j < sorted[i]->start + leaf.count; j++)
+            (*positions)[j] = leaf.first + j - sorted[i]->start;
     return HX_OK;
 }
 
-hx_status probes_create(level_probes *p, const target_set *t, int level, const int *wanted,
+hx_status probes_create(level_probes *p, target_set *t, int level, const int *wanted,
                         hx_arena *arena)
 {
     *p = (level_probes){.targets = t, .own = tree_owned(t->sources, level)};
     p->plans = hx_arena_take(arena, p->own.count, sizeof *p->plans);
-    p->starts = hx_arena_take(arena, level_size(t->tree.depth), sizeof *p->starts);
     HX_TRY(hx_agree(t->tree.context, hx_arena_status(arena)));
+    const int64_t mark = arena->bytes;
+    for (bool is_due = true; is_due;) {
+        hx_arena_rewind(arena, mark);
+        HX_TRY(hx_agree(t->tree.context, workers_run(t->tree.team, p->own.count, plan_cell,
+                                                     &(planner){p, wanted, arena})));
+        HX_TRY(boxes_fetch(&t->boxes, &t->tree, &is_due, &t->memory));
+    }
     int count = 0;
     int64_t *positions = NULL;
-    hx_status status =
-        workers_run(t->tree.team, p->own.count, plan_cell, &(planner){p, wanted, arena});
-    if (status == HX_OK)
-        status = list_leaves(p, &count, &positions, arena);
-    HX_TRY(hx_agree(t->tree.context, status));
+    HX_TRY(hx_veto(t->tree.context, list_leaves(p, &count, &positions, arena)));
     cluster_tree reordered = t->tree;
     reordered.points = t->covering;
     return tree_fetch(&reordered, count, positions, &p->fetched, arena);
@@ -190,8 +211,8 @@ static int least_of(const double *values, int count, int stride)
 static bool is_remote(const level_probes *p, int cell, const quota *q)
 {
     const target_set *t = p->targets;
-    const box *leaf = &t->boxes[q->leaf];
-    return is_narrow(leaf, box_gap(leaf, &t->source_boxes[cell], t->periods));
+    const box *leaf = table_box(&t->boxes, q->leaf);
+    return is_narrow(leaf, box_gap(leaf, table_box(&t->source_boxes, cell), t->periods));
 }
 
 /* `gaps` has room for a leaf's unknowns. */
@@ -199,7 +220,7 @@ static void pick_in_leaf(const level_probes *p, int cell, const quota *q, double
 {
     const target_set *t = p->targets;
     const int unknowns = t->tree.options.unknowns;
-    const int start = p->starts[q->leaf - level_first(t->tree.depth)];
+    const int start = q->start;
     const int size = (int)tree_positions(&t->tree, q->leaf).count;
     int k = 0;
     if (q->count == size || is_remote(p, cell, q)) {

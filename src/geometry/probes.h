@@ -9,12 +9,11 @@ typedef struct {
     hx_range own;
     struct probe_plan *plans; /* for this rank's own cells */
     point_set fetched;        /* the leaves of targets that those draw on, in covering order */
-    int *starts;              /* of each such leaf there */
 } level_probes;
 
 /* Collective. Own cell i gets at least wanted[i] points, if there are so many. They lie densest
  * near the cell, and never leave a wide angle unseen. The result is in the arena. */
-hx_status probes_create(level_probes *p, const target_set *t, int level, const int *wanted,
+hx_status probes_create(level_probes *p, target_set *t, int level, const int *wanted,
                         hx_arena *arena);
 
 typedef struct {

@@ -18,6 +18,8 @@ typedef struct {
     level_buffer inherited[MOST_LEVELS]; /* from level 2 down */
     int level;
     delegate *children; /* both children's lists, for each own cell of the level */
+    int64_t children_room;
+    hx_status status; /* of this rank's work; after a failure it only keeps in step */
     hx_arena memory;
 } sampler;
 
@@ -60,28 +62,46 @@ static void list_own_points(const cluster_tree *tree, int cell, delegate *to)
     }
 }
 
-static hx_status create_lists(sampler *s, level_buffer *b, int level, int length)
+static buffer_order order_lists(sampler *s, level_buffer *b, int level, int length)
 {
-    const hx_range own = hx_mapping_cells(s->tree->mapping, level);
-    int64_t *lengths = hx_arena_take(&s->memory, own.count, sizeof *lengths);
-    HX_TRY(hx_agree(s->tree->context, hx_arena_status(&s->memory)));
-    for (int64_t i = 0; i < own.count; i++)
-        lengths[i] = length * (int64_t)sizeof(delegate);
-    const hx_layout layout = {.type = HX_BYTE, .lengths = lengths, .skip_replicas = true};
-    return level_buffer_create(b, s->tree, &s->neighbors->far, level, &layout, &s->memory);
+    return (buffer_order){
+        b, level, HX_BYTE,
+        even_lengths(s->tree, level, length * (int64_t)sizeof(delegate), &s->memory), NULL};
 }
 
-static hx_status take_children(sampler *s, int length)
+static hx_status create_lists(sampler *s)
 {
-    const int64_t lists = 2 * tree_owned(s->tree, s->level).count;
-    s->children = hx_arena_take(&s->memory, lists * length, sizeof *s->children);
-    return hx_agree(s->tree->context, hx_arena_status(&s->memory));
+    const cluster_tree *tree = s->tree;
+    buffer_order orders[2 * MOST_LEVELS];
+    int count = 0;
+    for (int level = 1; level <= tree->depth; level++) {
+        const int inherited = level > 1 ? field_length(s, level - 1) : 0;
+        orders[count++] = order_lists(s, &s->delegates[level], level, delegate_length(s, level));
+        orders[count++] = order_lists(s, &s->inherited[level], level, inherited);
+        s->children_room =
+            hx_max(s->children_room, 2 * tree_owned(tree, level - 1).count *
+                                         hx_max(delegate_length(s, level), inherited));
+    }
+    s->children = hx_arena_take(&s->memory, s->children_room, sizeof *s->children);
+    hx_status status = hx_arena_status(&s->memory);
+    if (status == HX_OK)
+        status =
+            table_create(&s->result->lists, tree, sizeof(sample_list), NULL, &s->result->memory);
+    if (count > 0)
+        HX_TRY(level_buffers_create(tree, status, &s->neighbors->far, count, orders, &s->memory));
+    return hx_agree(tree->context, status == HX_OK ? hx_arena_status(&s->memory) : status);
 }
 
-static hx_status run_level(sampler *s, task function)
+static void run_level(sampler *s, task function)
 {
-    const int64_t count = tree_owned(s->tree, s->level).count;
-    return hx_agree(s->tree->context, workers_run(s->tree->team, count, function, s));
+    if (s->status == HX_OK)
+        s->status = workers_run(s->tree->team, tree_owned(s->tree, s->level).count, function, s);
+    if (s->status == HX_OK)
+        return;
+    /* Other ranks get empty lists. */
+    const level_buffer *lists = &s->delegates[s->level];
+    memset(lists->data, 0, (size_t)lists->offsets[lists->view]);
+    memset(s->children, 0, (size_t)s->children_room * sizeof *s->children);
 }
 
 static hx_status choose_delegates(void *data, int64_t index, hx_arena *scratch)
@@ -106,12 +126,9 @@ static hx_status ascend(sampler *s)
     const int depth = s->tree->depth;
     for (s->level = depth; s->level > 0; s->level--) {
         level_buffer *lists = &s->delegates[s->level];
-        HX_TRY(create_lists(s, lists, s->level, delegate_length(s, s->level)));
-        if (s->level < depth) {
-            HX_TRY(take_children(s, delegate_length(s, s->level + 1)));
+        if (s->level < depth)
             HX_TRY(level_buffer_gather(&s->delegates[s->level + 1], s->children));
-        }
-        HX_TRY(run_level(s, choose_delegates));
+        run_level(s, choose_delegates);
         if (s->level < depth)
             HX_TRY(level_buffer_broadcast(lists, NULL));
     }
@@ -122,7 +139,7 @@ static hx_status choose_field(void *data, int64_t index, hx_arena *scratch)
 {
     const sampler *s = data;
     const int cell = (int)(tree_owned(s->tree, s->level).first + index);
-    const cell_list far = s->neighbors->far.lists[cell];
+    const cell_list far = relation_list(&s->neighbors->far, cell);
     const int inherited = field_length(s, s->level - 1);
     const int each = delegate_length(s, s->level);
     delegate *candidates =
@@ -146,9 +163,7 @@ static hx_status descend(sampler *s)
 {
     for (s->level = 1; s->level < s->tree->depth; s->level++) {
         level_buffer *below = &s->inherited[s->level + 1];
-        HX_TRY(take_children(s, field_length(s, s->level)));
-        HX_TRY(run_level(s, choose_field));
-        HX_TRY(create_lists(s, below, s->level + 1, field_length(s, s->level)));
+        run_level(s, choose_field);
         HX_TRY(level_buffer_scatter(below, s->children));
     }
     return HX_OK;
@@ -233,21 +248,22 @@ static hx_status keep_list(void *data, int64_t index, hx_arena *scratch)
         items[list.count++] = (sample){find_slot(s, d->position), d->leaf, sqrtf(d->count)};
         list.is_thinned |= d->count > 1;
     }
-    s->result->lists[cell] = list;
+    *samples_of(s->result, cell) = list;
     if (cell_side(cell) == 0)
-        s->result->lists[cell + 1] = list;
+        *samples_of(s->result, cell + 1) = list;
     return HX_OK;
 }
 
 static hx_status choose_samples(sampler *s)
 {
-    HX_TRY(hx_agree(s->tree->context, HX_NEW(s->result->lists, tree_cells(s->tree))));
+    HX_TRY(create_lists(s));
     HX_TRY(ascend(s));
     HX_TRY(descend(s));
-    HX_TRY(hx_agree(s->tree->context, list_remote(s)));
+    HX_TRY(hx_agree(s->tree->context, s->status));
+    s->status = list_remote(s);
     for (s->level = 2; s->level <= s->tree->depth; s->level++)
-        HX_TRY(run_level(s, keep_list));
-    return HX_OK;
+        run_level(s, keep_list);
+    return hx_agree(s->tree->context, s->status);
 }
 
 /* Fills in samples that have only their sizes. */
@@ -295,7 +311,6 @@ hx_status samples_grow(far_samples *s, const cluster_tree *tree, neighbors *n, i
 
 void samples_destroy(far_samples *s)
 {
-    free(s->lists);
     hx_arena_release(&s->memory);
     hx_arena_release(&s->fetched_memory);
     *s = (far_samples){0};

@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     int budget;                 /* the length of a leaf's list; higher cells get more */
     int doublings[MOST_LEVELS]; /* of that, for the children of each level */
-    int thoroughness;   /* 1, or how many times more rows than usual to fit before testing */
-    sample_list *lists; /* by cell, for this rank's own */
+    int thoroughness; /* 1, or how many times more rows than usual to fit before testing */
+    cell_table lists; /* of this rank's own cells */
     int remote_count;
     int64_t *remote; /* the positions of samples that other ranks hold, ascending */
     point_set fetched;
@@ -31,6 +31,11 @@ typedef struct {
 /* Collective. Destroy the result whether or not this succeeds. */
 hx_status samples_create(far_samples *s, const cluster_tree *tree, neighbors *n, int budget);
 void samples_destroy(far_samples *s);
+
+static inline sample_list *samples_of(const far_samples *s, int cell)
+{
+    return table_at(&s->lists, cell);
+}
 
 /* The topmost lists grow with any others. */
 static inline bool samples_have_grown(const far_samples *s)

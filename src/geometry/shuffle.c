@@ -1,5 +1,7 @@
 #include "geometry/shuffle.h"
 
+#include "comm/veto.h"
+
 hx_status shuffle_end_create(shuffle_end *end, int points, int unknowns, int64_t peers,
                              hx_arena *arena)
 {
@@ -39,7 +41,7 @@ static hx_status travel(hx_context *context, const shuffle_end *from, const shuf
     *arrived = block_new(scratch, source.type, width, to->count);
     const hx_message *sends = cut_messages(from, leaving, scratch);
     const hx_message *receives = cut_messages(to, *arrived, scratch);
-    HX_TRY(hx_agree(context, hx_arena_status(scratch)));
+    HX_TRY(hx_veto(context, hx_arena_status(scratch)));
     block_take(leaving, op, source, NULL, from->at);
     hx_request *request = NULL;
     HX_TRY(hx_transfer_begin(context, from->peer_count, sends, to->peer_count, receives, &request));

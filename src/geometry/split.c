@@ -1,11 +1,12 @@
 #include "geometry/split.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/hash.h"
 
-enum { DIGITS = 16, RADIX = 256 };
+enum { RADIX = 256 };
 
 /* An extent is the largest x along each axis, then the largest -x: one maximum reduces both. */
 enum { EXTENT = 6 };
@@ -106,6 +107,7 @@ static void sort_by_index(split_item *items, int count)
 
 typedef struct {
     const cluster_tree *tree;
+    const split_axes *axes;
     split_item *items;
     int count;
     int first_cell; /* of those at this level that have points here */
@@ -129,42 +131,50 @@ static hx_status split_cell(void *data, int64_t index, hx_arena *scratch)
     double extent[EXTENT];
     if (count == all.count)
         measure(items, count, extent);
-    const int axis = count == all.count ? longest_axis(tree, extent) : tree->axes[cell];
+    const int axis = count == all.count ? longest_axis(tree, extent)
+                                        : job->axes->of_ends[cell_level(cell)][index > 0];
     const int64_t middle = tree_positions(tree, cell_child(cell, 1)).first;
     select_first(items, count, (int)hx_min(hx_max(middle - first, 0), count), axis);
     return HX_OK;
 }
 
-hx_status split_within_rank(const cluster_tree *tree, split_item *items, int count)
+hx_status split_within_rank(const cluster_tree *tree, const split_axes *axes, split_item *items,
+                            int count)
 {
-    const hx_range leaves = tree_owned(tree, tree->depth);
-    for (int level = 0; leaves.count > 0 && level <= tree->depth; level++) {
-        local_split job = {tree, items, count, cell_ancestor((int)leaves.first, level)};
-        const int last = cell_ancestor((int)(leaves.first + leaves.count - 1), level);
-        HX_TRY(workers_run(tree->team, last - job.first_cell + 1, split_cell, &job));
+    for (int level = 0; level <= tree->depth; level++) {
+        const hx_range cells = tree_touched(tree, level);
+        local_split job = {tree, axes, items, count, (int)cells.first};
+        HX_TRY(workers_run(tree->team, cells.count, split_cell, &job));
     }
     return HX_OK;
 }
 
-/* Across ranks: a radix selection on the 128 bits of coordinate and index, a byte a round. */
+/* Across ranks: a radix selection, a byte a round. A key starts with the point's place within the
+ * cell's side, whose few bytes settle most medians. The coordinate and the index break its ties. */
+
+enum { WORDS = 3, PLACE_DIGITS = 4, FIRST_DIGIT = 8 - PLACE_DIGITS, DIGITS = 8 * WORDS };
 
 typedef struct {
-    uint64_t words[2];
+    uint64_t words[WORDS];
 } key;
 
 /* A cell, and this rank's items in it. */
 typedef struct {
     int cell, first, count;
-    key median;     /* its leading digits so far, then zeros */
-    int64_t wanted; /* how many of the keys with those digits go left */
+    int axis, index_shift;
+    double low, scale; /* of the places */
+    key median;        /* its leading digits so far, then zeros */
+    int64_t wanted;    /* how many of the keys with those digits go left */
 } straddler;
 
-static key key_of(const split_item *item, int axis)
+static key key_of(const straddler *s, const split_item *item)
 {
-    const double x = item->x[axis] + 0.0; /* -0 becomes 0 */
+    const double x = item->x[s->axis] + 0.0; /* -0 becomes 0 */
     uint64_t bits;
     memcpy(&bits, &x, sizeof bits);
-    return (key){{bits >> 63 ? ~bits : bits | (uint64_t)1 << 63, (uint64_t)item->index}};
+    return (key){{(uint64_t)(int64_t)((x - s->low) * s->scale),
+                  bits >> 63 ? ~bits : bits | (uint64_t)1 << 63,
+                  (uint64_t)item->index << s->index_shift}};
 }
 
 static int digit_shift(int digit)
@@ -172,20 +182,22 @@ static int digit_shift(int digit)
     return 56 - 8 * (digit % 8);
 }
 
-static bool shares_digits(key a, key b, int digits)
+/* The first word in which they differ, or the last. */
+static int first_difference(key a, key b)
 {
-    const uint64_t difference = a.words[digits / 8] ^ b.words[digits / 8];
-    return (digits < 8 || a.words[0] == b.words[0]) && difference >> digit_shift(digits) < RADIX;
+    return a.words[0] != b.words[0] ? 0 : a.words[1] != b.words[1] ? 1 : 2;
 }
 
-static void count_digits(const straddler *s, const split_item *items, int axis, int digit,
+static void count_digits(const straddler *s, const split_item *items, int digit,
                          int64_t histogram[RADIX])
 {
+    const int word = digit / 8;
     memset(histogram, 0, RADIX * sizeof *histogram);
     for (int i = s->first; s->wanted > 0 && i < s->first + s->count; i++) {
-        const key k = key_of(&items[i], axis);
-        if (shares_digits(k, s->median, digit))
-            histogram[k.words[digit / 8] >> digit_shift(digit) & (RADIX - 1)]++;
+        const key k = key_of(s, &items[i]);
+        const uint64_t value = (k.words[word] ^ s->median.words[word]) >> digit_shift(digit);
+        if (value < RADIX && first_difference(k, s->median) >= word)
+            histogram[value]++;
     }
 }
 
@@ -197,14 +209,25 @@ static void choose_digit(straddler *s, int digit, const int64_t histogram[RADIX]
     s->median.words[digit / 8] |= value << digit_shift(digit);
 }
 
-static hx_status choose_axes(const cluster_tree *tree, const straddler *cells, int count,
-                             const split_item *items, double (*extents)[EXTENT])
+static hx_status choose_axes(const cluster_tree *tree, straddler *cells, int count,
+                             const split_item *items, double (*extents)[EXTENT], split_axes *axes)
 {
-    for (int s = 0; s < count; s++)
-        measure(items + cells[s].first, cells[s].count, extents[s]);
-    HX_TRY(hx_allreduce(tree->context, HX_DOUBLE, HX_MAX, (int64_t)count * EXTENT, extents));
-    for (int s = 0; s < count; s++)
-        tree->axes[cells[s].cell] = (unsigned char)longest_axis(tree, extents[s]);
+    for (int i = 0; i < count; i++)
+        measure(items + cells[i].first, cells[i].count, extents[i]);
+    HX_TRY(hx_allreduce_unchecked(
+        tree->context, (hx_operand){HX_DOUBLE, HX_MAX, (int64_t)count * EXTENT, extents}));
+    const int level = cell_level(cells->cell);
+    const hx_range touched = tree_touched(tree, level);
+    for (int i = 0; i < count; i++) {
+        straddler *s = &cells[i];
+        s->axis = longest_axis(tree, extents[i]);
+        s->low = -extents[i][3 + s->axis];
+        s->scale =
+            fmin((ldexp(1, 8 * PLACE_DIGITS) - 1) / (extents[i][s->axis] - s->low + 0.0), DBL_MAX);
+        s->index_shift = __builtin_clzll((uint64_t)tree->size);
+        if (range_has(touched, s->cell))
+            axes->of_ends[level][s->cell > touched.first] = s->axis;
+    }
     return HX_OK;
 }
 
@@ -212,10 +235,11 @@ static hx_status find_medians(const cluster_tree *tree, straddler *cells, int co
                               const split_item *items, int64_t (*histograms)[RADIX])
 {
     bool unsettled = true;
-    for (int digit = 0; unsettled && digit < DIGITS; digit++) {
+    for (int digit = FIRST_DIGIT; unsettled && digit < DIGITS; digit++) {
         for (int s = 0; s < count; s++)
-            count_digits(&cells[s], items, tree->axes[cells[s].cell], digit, histograms[s]);
-        HX_TRY(hx_allreduce(tree->context, HX_INT64, HX_SUM, (int64_t)count * RADIX, histograms));
+            count_digits(&cells[s], items, digit, histograms[s]);
+        HX_TRY(hx_allreduce_unchecked(
+            tree->context, (hx_operand){HX_INT64, HX_SUM, (int64_t)count * RADIX, histograms}));
         unsettled = false;
         for (int s = 0; s < count; s++) {
             choose_digit(&cells[s], digit, histograms[s]);
@@ -225,14 +249,14 @@ static hx_status find_medians(const cluster_tree *tree, straddler *cells, int co
     return HX_OK;
 }
 
-static int partition_by_key(split_item *items, int count, key median, int axis)
+static int partition_by_key(const straddler *s, split_item *items)
 {
     int front = 0;
-    for (int i = 0; i < count; i++) {
-        const key k = key_of(&items[i], axis);
+    for (int i = 0; i < s->count; i++) {
+        const key k = key_of(s, &items[i]);
+        const int word = first_difference(k, s->median);
         swap_items(&items[front], &items[i]);
-        front += k.words[0] < median.words[0] ||
-                 (k.words[0] == median.words[0] && k.words[1] < median.words[1]);
+        front += k.words[word] < s->median.words[word];
     }
     return front;
 }
@@ -251,7 +275,7 @@ static void place(const cluster_tree *tree, straddler s, straddler *list, int *l
 }
 
 hx_status split_across_ranks(const cluster_tree *tree, split_item *items, int count, int *counts,
-                             hx_arena *scratch)
+                             split_axes *axes, hx_arena *scratch)
 {
     const int ranks = hx_context_size(tree->context);
     straddler *cells = hx_arena_take(scratch, ranks, sizeof *cells);
@@ -264,12 +288,11 @@ hx_status split_across_ranks(const cluster_tree *tree, split_item *items, int co
     int length = 0;
     place(tree, (straddler){.count = count}, cells, &length, counts);
     while (length > 0) {
-        HX_TRY(choose_axes(tree, cells, length, items, extents));
+        HX_TRY(choose_axes(tree, cells, length, items, extents, axes));
         HX_TRY(find_medians(tree, cells, length, items, histograms));
         int next = 0;
         for (const straddler *s = cells; s < cells + length; s++) {
-            const int left =
-                partition_by_key(items + s->first, s->count, s->median, tree->axes[s->cell]);
+            const int left = partition_by_key(s, items + s->first);
             const straddler halves[2] = {
                 {.cell = cell_child(s->cell, 0), .first = s->first, .count = left},
                 {.cell = cell_child(s->cell, 1),

@@ -4,40 +4,59 @@
 #include <math.h>
 
 #include "base/vectorize.h"
+#include "comm/veto.h"
 #include "geometry/cover.h"
 
 /* In radii of the source cell. A wider gap lowers the ranks, and lengthens the lists. */
 static const double APART_GAP = 0.8;
 
-/* A tree's own space forgets where it lies along an axis on which it is flat. */
-static hx_status unstretch(const cluster_tree *tree, box *boxes)
-{
+typedef struct {
+    const cluster_tree *tree;
     double flat[3];
+} origin_of_boxes;
+
+/* A tree's own space forgets where it lies along an axis on which it is flat. */
+static box unstretched(const origin_of_boxes *o, int cell)
+{
+    box b = *tree_box(o->tree, cell);
+    for (int a = 0; a < 3; a++) {
+        const double stretch = o->tree->stretch[a];
+        b.low[a] = stretch > 0 ? b.low[a] / stretch : o->flat[a];
+        b.high[a] = stretch > 0 ? b.high[a] / stretch : o->flat[a];
+    }
+    return b;
+}
+
+static hx_status copy_boxes(const cluster_tree *tree, cell_table *boxes, hx_arena *arena)
+{
+    origin_of_boxes o = {.tree = tree};
     for (int a = 0; a < 3; a++)
-        flat[a] = tree->points.count > 0 ? wrapped(tree->points.x[a][0], tree->options.periods[a])
-                                         : -INFINITY;
-    HX_TRY(hx_allreduce(tree->context, HX_DOUBLE, HX_MAX, 3, flat));
-    for (int cell = 0; cell < tree_cells(tree); cell++)
-        for (int a = 0; a < 3; a++) {
-            const double stretch = tree->stretch[a];
-            boxes[cell].low[a] = stretch > 0 ? tree->boxes[cell].low[a] / stretch : flat[a];
-            boxes[cell].high[a] = stretch > 0 ? tree->boxes[cell].high[a] / stretch : flat[a];
-        }
-    return HX_OK;
+        o.flat[a] = tree->points.count > 0 ? wrapped(tree->points.x[a][0], tree->options.periods[a])
+                                           : -INFINITY;
+    HX_TRY(hx_veto(tree->context, boxes_create(boxes, tree, arena)));
+    HX_TRY(hx_allreduce(tree->context, HX_DOUBLE, HX_MAX, 3, o.flat));
+    const hx_range leaves = tree_owned(tree, tree->depth);
+    for (int leaf = (int)leaves.first; range_has(leaves, leaf); leaf++)
+        *table_box(boxes, leaf) = unstretched(&o, leaf);
+    return boxes_share_top(boxes, tree);
+}
+
+static void place_box(const void *targets, box *b)
+{
+    const target_set *t = targets;
+    for (int a = 0; a < 3; a++) {
+        b->low[a] = (b->low[a] - t->origin[a]) / t->unit[a];
+        b->high[a] = (b->high[a] - t->origin[a]) / t->unit[a];
+    }
 }
 
 static hx_status place_boxes(target_set *t)
 {
-    const int64_t count = (int64_t)tree_cells(&t->tree) + tree_cells(t->sources);
-    t->boxes = hx_arena_take(&t->memory, count, sizeof *t->boxes);
-    HX_TRY(hx_agree(t->tree.context, hx_arena_status(&t->memory)));
-    t->source_boxes = t->boxes + tree_cells(&t->tree);
-    HX_TRY(unstretch(&t->tree, t->boxes));
-    HX_TRY(unstretch(t->sources, t->source_boxes));
-
+    HX_TRY(copy_boxes(&t->tree, &t->boxes, &t->memory));
+    HX_TRY(copy_boxes(t->sources, &t->source_boxes, &t->memory));
     const double *lengths = t->tree.options.lengths;
-    box all = *t->boxes;
-    box_enclose(&all, t->source_boxes);
+    box all = *table_box(&t->boxes, 0);
+    box_enclose(&all, table_box(&t->source_boxes, 0));
     double longest = 0;
     for (int a = 0; a < 3; a++)
         longest = fmax(longest, (all.high[a] - all.low[a]) / lengths[a]);
@@ -45,12 +64,13 @@ static hx_status place_boxes(target_set *t)
         t->origin[a] = all.low[a];
         t->unit[a] = fmax(lengths[a] * longest, DBL_MIN);
         t->periods[a] = t->tree.options.periods[a] / t->unit[a];
-        for (box *b = t->boxes; b < t->boxes + count; b++) {
-            b->low[a] = (b->low[a] - t->origin[a]) / t->unit[a];
-            b->high[a] = (b->high[a] - t->origin[a]) / t->unit[a];
-        }
     }
-    return HX_OK;
+    boxes_map(&t->boxes, place_box, t);
+    boxes_map(&t->source_boxes, place_box, t);
+    const hx_range roots = tree_touched(t->sources, t->sources->top);
+    for (int root = (int)roots.first; range_has(roots, root); root++)
+        table_has_below(&t->source_boxes, root);
+    return targets_fetch_reached(t);
 }
 
 static hx_status order_leaf(void *data, int64_t index, hx_arena *scratch)
@@ -84,7 +104,8 @@ hx_status targets_create(target_set *t, const cluster_tree *sources, const hx_cl
     *t = (target_set){.sources = sources, .memory = workers_arena(sources->team)};
     tree_options options = sources->options;
     options.dense_size = options.leaf_size;
-    HX_TRY(tree_create(&t->tree, sources->context, sources->team, cloud, &options));
+    HX_TRY(tree_create(&t->tree, sources->context, sources->team, &sources->team->pool, cloud,
+                       &options));
     const point_set points = t->tree.points;
     for (int i = 0; i < points.count; i++) {
         points.index[i] += sources->size;
@@ -128,7 +149,7 @@ static void add_periodic_squares(const target_set *t, point_set set, const box *
 
 void targets_squared_gaps(const target_set *t, point_set set, int source_cell, double *squares)
 {
-    const box *b = &t->source_boxes[source_cell];
+    const box *b = table_box(&t->source_boxes, source_cell);
     for (int i = 0; i < set.count; i++)
         squares[i] = 0;
     for (int a = 0; a < 3; a++)
@@ -141,14 +162,41 @@ void targets_squared_gaps(const target_set *t, point_set set, int source_cell, d
 
 bool targets_are_apart(const target_set *t, int target_cell, int source_cell)
 {
-    const box *b = &t->source_boxes[source_cell];
-    return box_gap(&t->boxes[target_cell], b, t->periods) >= APART_GAP * box_radius(b);
+    const box *b = table_box(&t->source_boxes, source_cell);
+    return box_gap(table_box(&t->boxes, target_cell), b, t->periods) >= APART_GAP * box_radius(b);
 }
 
 bool targets_reach(const target_set *t, int batch, int source_cell)
 {
     return !targets_are_apart(t, batch, source_cell) ||
-           (t->zones && box_gap(&t->boxes[batch], &t->zones[source_cell], t->periods) == 0);
+           (t->zones.records && box_gap(table_box(&t->boxes, batch),
+                                        table_box(&t->zones, source_cell), t->periods) == 0);
+}
+
+static void want_below(const target_set *t, const cell_table *table, int batch, int cell)
+{
+    if (!targets_reach(t, batch, cell))
+        return;
+    table_has_below(table, cell);
+    for (int side = 0; cell_level(cell) < table->top && side < 2; side++)
+        want_below(t, table, batch, cell_child(cell, side));
+}
+
+void targets_want_reached(const target_set *t, const cell_table *table)
+{
+    const hx_range batches = tree_owned(&t->tree, t->tree.depth);
+    for (int i = 0; table->top < table->depth && i < batches.count; i++)
+        want_below(t, table, (int)batches.first + i, 0);
+}
+
+hx_status targets_fetch_reached(target_set *t)
+{
+    cell_table *tables[] = {&t->source_boxes, &t->zones};
+    for (int i = 0; i < 2 && tables[i]->records; i++) {
+        targets_want_reached(t, tables[i]);
+        HX_TRY(boxes_fetch(tables[i], t->sources, &(bool){false}, &t->memory));
+    }
+    return HX_OK;
 }
 
 /* Appends those below a cell, unless `cells` is NULL, and returns the new count. */

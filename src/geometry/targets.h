@@ -8,9 +8,9 @@
 typedef struct {
     cluster_tree tree;
     const cluster_tree *sources;
-    box *boxes, *source_boxes;             /* of both trees' cells, in one space */
+    cell_table boxes, source_boxes;        /* of both trees' cells, in one space */
     double origin[3], unit[3], periods[3]; /* of that space */
-    box *zones;         /* by source cell: further targets that it must treat as its own; or NULL */
+    cell_table zones; /* by source cell: further targets that it must treat as its own; or unset */
     point_set covering; /* the tree's points, in an order where each leaf's first few cover it */
     hx_arena memory;
 } target_set;
@@ -30,6 +30,12 @@ bool targets_are_apart(const target_set *t, int target_cell, int source_cell);
 
 /* Whether the batch is not apart from the cell, or meets its zone. */
 bool targets_reach(const target_set *t, int batch, int source_cell);
+
+/* Wants the pages of a table of source cells that this rank's batches reach into. */
+void targets_want_reached(const target_set *t, const cell_table *table);
+
+/* Collective. Gets the source boxes and zones of those pages, which the next call needs. */
+hx_status targets_fetch_reached(target_set *t);
 
 /* The source cells of a level whose parents the batch reaches, or the root. */
 hx_status targets_surroundings(const target_set *t, int batch, int level, cell_list *cells,

@@ -5,7 +5,9 @@
 #include <limits.h>
 #include <math.h>
 
+#include "comm/veto.h"
 #include "geometry/deal.h"
+#include "geometry/tuning.h"
 
 enum { MOST_PAYLOAD = 1 << 16 };
 static const double LARGEST_COORDINATE = 1e300; /* so that differences are finite */
@@ -41,6 +43,16 @@ hx_range tree_owned(const cluster_tree *tree, int level)
 {
     const hx_range cells = hx_mapping_cells(tree->mapping, level);
     return hx_mapping_role(tree->mapping, level) == HX_OWNER ? cells : (hx_range){cells.first, 0};
+}
+
+hx_range tree_touched(const cluster_tree *tree, int level)
+{
+    const hx_range leaves = tree_owned(tree, tree->depth);
+    if (leaves.count == 0)
+        return (hx_range){level_first(level), 0};
+    const int first = cell_ancestor((int)leaves.first, level);
+    return (hx_range){first,
+                      cell_ancestor((int)(leaves.first + leaves.count - 1), level) - first + 1};
 }
 
 hx_range tree_slots(const cluster_tree *tree, int cell)
@@ -85,7 +97,7 @@ static hx_status count_points(cluster_tree *tree, const hx_cloud *cloud, int64_t
     const int ranks = hx_context_size(tree->context);
     int64_t(*all)[2] = hx_arena_take(scratch, ranks, sizeof *all);
     const hx_status status = check_cloud(cloud, tree->options.unknowns);
-    HX_TRY(hx_agree(tree->context, status == HX_OK ? hx_arena_status(scratch) : status));
+    HX_TRY(hx_veto(tree->context, status == HX_OK ? hx_arena_status(scratch) : status));
     const int64_t mine[2] = {cloud->count, (int64_t)cloud->payload_size};
     HX_TRY(hx_allgather(tree->context, HX_INT64, 2, mine, all));
     for (int rank = 0; rank < ranks; rank++) {
@@ -97,7 +109,7 @@ static hx_status count_points(cluster_tree *tree, const hx_cloud *cloud, int64_t
     }
     if (tree->size == 0)
         return hx_fail(HX_ERROR_ARGUMENT, "there are no points");
-    return hx_agree(tree->context, check_values(cloud, *first_index));
+    return hx_veto(tree->context, check_values(cloud, *first_index));
 }
 
 static int choose_depth(const cluster_tree *tree)
@@ -110,6 +122,16 @@ static int choose_depth(const cluster_tree *tree)
     return depth;
 }
 
+/* A rank has at least two pages' worth of leaves, so that it needs few pages beyond its own. */
+static int choose_top(const cluster_tree *tree)
+{
+    const int ranks = hx_context_size(tree->context);
+    int top = ranks == 1 ? tree->depth : PAINTED_LEVEL;
+    while (top < tree->depth && level_size(top) / 2 < ranks)
+        top++;
+    return (int)hx_min(top, tree->depth);
+}
+
 /* The engine is given this rank's leaves, and the cells above them. */
 static hx_status map_cells(cluster_tree *tree, hx_arena *scratch)
 {
@@ -119,7 +141,7 @@ static hx_status map_cells(cluster_tree *tree, hx_arena *scratch)
     const int64_t first = (rank * leaves + ranks - 1) / ranks; /* so that rank 0 has a leaf */
     const int64_t end = ((rank + 1) * leaves + ranks - 1) / ranks;
     int64_t *parent = hx_arena_take(scratch, 2 * (end - first + tree->depth), sizeof *parent);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(scratch)));
+    HX_TRY(hx_veto(tree->context, hx_arena_status(scratch)));
     hx_local_tree part = {.parent = parent};
     int64_t above = -1; /* the place in `parent` of the first cell of the level above */
     for (int height = tree->depth; height >= 0 && first < end; height--) {
@@ -144,9 +166,7 @@ static hx_status allocate(cluster_tree *tree, size_t payload_size)
     if (count > INT_MAX)
         return hx_fail(HX_ERROR_ARGUMENT, "a rank can hold at most %d unknowns", INT_MAX);
     tree->points = point_set_new(&tree->memory, (int)count, payload_size);
-    tree->boxes = hx_arena_take(&tree->memory, tree_cells(tree), sizeof *tree->boxes);
-    tree->axes = hx_arena_take(&tree->memory, tree_cells(tree), sizeof *tree->axes);
-    return hx_arena_status(&tree->memory);
+    return boxes_create(&tree->boxes, tree, &tree->memory);
 }
 
 static box leaf_box(const cluster_tree *tree, int leaf, const double *radii)
@@ -165,42 +185,30 @@ static box leaf_box(const cluster_tree *tree, int leaf, const double *radii)
     return b;
 }
 
-static void stretch_boxes(cluster_tree *tree)
+static void stretch_box(const void *tree, box *b)
 {
+    for (int a = 0; a < 3; a++) {
+        b->low[a] *= ((const cluster_tree *)tree)->stretch[a];
+        b->high[a] *= ((const cluster_tree *)tree)->stretch[a];
+    }
+}
+
+static hx_status share_boxes(cluster_tree *tree, const double *radii)
+{
+    const hx_range leaves = tree_owned(tree, tree->depth);
+    for (int leaf = (int)leaves.first; range_has(leaves, leaf); leaf++)
+        *table_box(&tree->boxes, leaf) = leaf_box(tree, leaf, radii);
+    HX_TRY(boxes_share_top(&tree->boxes, tree));
+    const box *root = tree_box(tree, 0);
     double longest = 0;
     for (int a = 0; a < 3; a++)
-        longest =
-            fmax(longest, (tree->boxes->high[a] - tree->boxes->low[a]) / tree->options.lengths[a]);
+        longest = fmax(longest, (root->high[a] - root->low[a]) / tree->options.lengths[a]);
     for (int a = 0; a < 3; a++) {
-        const bool is_flat = tree->boxes->high[a] == tree->boxes->low[a];
+        const bool is_flat = root->high[a] == root->low[a];
         tree->stretch[a] = is_flat ? 0 : fmin(1 / (longest * tree->options.lengths[a]), DBL_MAX);
         tree->periods[a] = tree->options.periods[a] * tree->stretch[a];
     }
-    for (box *b = tree->boxes; b < tree->boxes + tree_cells(tree); b++)
-        for (int a = 0; a < 3; a++) {
-            b->low[a] *= tree->stretch[a];
-            b->high[a] *= tree->stretch[a];
-        }
-}
-
-static hx_status share_boxes(cluster_tree *tree, const double *radii, hx_arena *scratch)
-{
-    const int ranks = hx_context_size(tree->context);
-    const hx_range leaves = tree_owned(tree, tree->depth);
-    box *mine = hx_arena_take(scratch, leaves.count, sizeof *mine);
-    int64_t *counts = hx_arena_take(scratch, ranks, sizeof *counts);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(scratch)));
-    for (int i = 0; i < leaves.count; i++)
-        mine[i] = leaf_box(tree, (int)leaves.first + i, radii);
-    const int64_t bytes = leaves.count * (int64_t)sizeof *mine;
-    HX_TRY(hx_allgather(tree->context, HX_INT64, 1, &bytes, counts));
-    HX_TRY(hx_allgatherv(tree->context, HX_BYTE, counts, mine,
-                         tree->boxes + level_first(tree->depth)));
-    for (int cell = level_first(tree->depth) - 1; cell >= 0; cell--) {
-        tree->boxes[cell] = tree->boxes[cell_child(cell, 0)];
-        box_enclose(&tree->boxes[cell], &tree->boxes[cell_child(cell, 1)]);
-    }
-    stretch_boxes(tree);
+    boxes_map(&tree->boxes, stretch_box, tree);
     return HX_OK;
 }
 
@@ -210,17 +218,18 @@ static hx_status build(cluster_tree *tree, const hx_cloud *cloud, hx_arena *scra
     double *radii = NULL;
     HX_TRY(count_points(tree, cloud, &first_index, scratch));
     tree->depth = choose_depth(tree);
+    tree->top = choose_top(tree);
     HX_TRY(map_cells(tree, scratch));
-    HX_TRY(hx_agree(tree->context, allocate(tree, cloud->payload_size)));
+    HX_TRY(hx_veto(tree->context, allocate(tree, cloud->payload_size)));
     HX_TRY(deal_points(tree, cloud, first_index, &radii, scratch));
-    return share_boxes(tree, radii, scratch);
+    return share_boxes(tree, radii);
 }
 
-hx_status tree_create(cluster_tree *tree, hx_context *context, workers *team, const hx_cloud *cloud,
-                      const tree_options *options)
+hx_status tree_create(cluster_tree *tree, hx_context *context, workers *team, hx_pool *pool,
+                      const hx_cloud *cloud, const tree_options *options)
 {
-    *tree = (cluster_tree){
-        .context = context, .team = team, .options = *options, .memory = workers_arena(team)};
+    *tree =
+        (cluster_tree){.context = context, .team = team, .options = *options, .memory.pool = pool};
     hx_arena scratch = workers_arena(team);
     const hx_status status = build(tree, cloud, &scratch);
     hx_arena_release(&scratch);

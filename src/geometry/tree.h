@@ -1,7 +1,6 @@
 /* The cluster tree: all points in one order, halved at exact medians, and spread over the ranks.
  *
- * Its shape and boxes are on every rank, and do not depend on the number of ranks. A point's
- * *position* is its place in that order. */
+ * It does not depend on the number of ranks. A point's *position* is its place in that order. */
 #ifndef HIERAX_GEOMETRY_TREE_H
 #define HIERAX_GEOMETRY_TREE_H
 
@@ -12,6 +11,7 @@
 #include "geometry/cells.h"
 #include "geometry/points.h"
 #include "geometry/shuffle.h"
+#include "geometry/table.h"
 
 typedef struct {
     int unknowns;      /* at each point */
@@ -22,33 +22,28 @@ typedef struct {
     hx_transport transport;
 } tree_options;
 
-typedef struct {
+struct cluster_tree {
     hx_context *context;
     workers *team;
     tree_options options;
     int64_t size; /* points on all ranks */
     int depth;    /* the leaves' level */
+    int top;      /* the last level that all ranks know: see table.h */
     hx_mapping *mapping;
     /* In the tree's own space, the kernel is isotropic and the root's box has about unit size. */
-    double stretch[3];   /* from the user's space to that */
-    double periods[3];   /* in that space */
-    unsigned char *axes; /* along which the cells that straddle ranks were split */
-    box *boxes;          /* of all cells, with the points' supports */
-    point_set points;    /* the unknowns of this rank's leaves */
-    int64_t first;       /* the position of the first of them */
-    shuffle shuffle;     /* between the user's order and this one */
+    double stretch[3]; /* from the user's space to that */
+    double periods[3]; /* in that space */
+    cell_table boxes;  /* with the points' supports */
+    point_set points;  /* the unknowns of this rank's leaves */
+    int64_t first;     /* the position of the first of them */
+    shuffle shuffle;   /* between the user's order and this one */
     hx_arena memory;
-} cluster_tree;
+};
 
-/* Collective. Destroy the tree whether or not this succeeds. */
-hx_status tree_create(cluster_tree *tree, hx_context *context, workers *team, const hx_cloud *cloud,
-                      const tree_options *options);
+/* Collective. Its memory comes from the pool. Destroy it whether or not this succeeds. */
+hx_status tree_create(cluster_tree *tree, hx_context *context, workers *team, hx_pool *pool,
+                      const hx_cloud *cloud, const tree_options *options);
 void tree_destroy(cluster_tree *tree);
-
-static inline int tree_cells(const cluster_tree *tree)
-{
-    return level_first(tree->depth + 1);
-}
 
 static inline int64_t tree_unknowns(const cluster_tree *tree)
 {
@@ -61,9 +56,14 @@ static inline double tree_coordinate(const cluster_tree *tree, point_set set, in
     return wrapped(set.x[axis][i], tree->options.periods[axis]) * tree->stretch[axis];
 }
 
+static inline const box *tree_box(const cluster_tree *tree, int cell)
+{
+    return table_box(&tree->boxes, cell);
+}
+
 static inline double tree_gap(const cluster_tree *tree, int a, int b)
 {
-    return box_gap(&tree->boxes[a], &tree->boxes[b], tree->periods);
+    return box_gap(tree_box(tree, a), tree_box(tree, b), tree->periods);
 }
 
 /* The positions of the cell's points. */
@@ -77,6 +77,9 @@ bool tree_straddles(const cluster_tree *tree, int cell);
 
 /* The cells that this rank works on at a level: none on a replica. */
 hx_range tree_owned(const cluster_tree *tree, int level);
+
+/* The cells of a level that hold some of this rank's points: its own, and perhaps one before. */
+hx_range tree_touched(const cluster_tree *tree, int level);
 
 /* Where the first unknown of the point at a position is in tree->points; -1 if on another rank. */
 static inline int tree_slot(const cluster_tree *tree, int64_t position)
@@ -114,6 +117,10 @@ static inline position_list position_slice(position_list list, int64_t first, in
 
 /* How many of them lie before a position. */
 int64_t position_rank(position_list list, int64_t position);
+
+/* Collective. Lists, in the arena, the points that the ranks mark among their own. */
+hx_status tree_list(const cluster_tree *tree, const bool *marks, position_list *list,
+                    hx_arena *arena);
 
 /* Collective. Gives every rank those points' unknowns, and their columns of `values`, which has one
  * for each of this rank's unknowns or no rows. The results go in the arena. */

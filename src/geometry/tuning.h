@@ -21,11 +21,9 @@ static const int DRAWN_EVERY = 4;
 static const double VOLUME_CROWDING = 13;
 static const double VOLUME_REACH = 0.85;
 
-/* How much of a color's use is remembered from one cell to the next. */
-static const double COLOR_MEMORY = 0.98;
-
-/* Tries at coloring a level evenly. */
-static const int MOST_PAINTINGS = 4;
+/* Down to this level, where each further color leaves many ranks waiting, every rank colors all
+ * cells, with as few colors as it can. */
+enum { PAINTED_LEVEL = 9 };
 
 /* Choosing a list takes its length squared. Lists grow only up to this, for each point of the cell.
  */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "comm/veto.h"
 #include "hmatrix/pair.h"
 #include "hmatrix/tuning.h"
 
@@ -43,7 +44,7 @@ static hx_status stack_odd(compression *s)
     const odd_points *odd = &s->matrix->odd;
     if (s->plan.given.count > 0 || odd->list.count == 0)
         return HX_OK;
-    const cell_list close = s->matrix->neighbors.close.lists[s->plan.cell];
+    const cell_list close = relation_list(&s->matrix->neighbors->close, s->plan.cell);
     const int unknowns = tree->options.unknowns;
     for (int i = 0, first = 0; i <= close.count; i++) {
         const hx_range skipped =
@@ -190,12 +191,12 @@ hx_status compressor_vote(compressor *c, kernel_matrix *m, hx_status status, boo
     const cluster_tree *tree = &m->tree;
     const int level = c->active->level;
     int64_t sums[2] = {c->excess, c->unknowns};
-    HX_TRY(hx_agree(tree->context, status));
+    HX_TRY(hx_veto(tree->context, status));
     HX_TRY(hx_allreduce(tree->context, HX_INT64, HX_SUM, 2, sums));
     c->is_starved = (double)sums[0] > STARVED_EXCESS * (double)sums[1];
     *must_repeat = c->is_starved && samples_can_grow(&m->samples, tree, level);
     if (!*must_repeat)
         return HX_OK;
     c->excess = c->unknowns = 0;
-    return samples_grow(&m->samples, tree, &m->neighbors, level);
+    return samples_grow(&m->samples, tree, m->neighbors, level);
 }

@@ -12,8 +12,8 @@ typedef struct {
     const kernel_matrix *matrix;
     const scalar *type;
     relation *homes;
-    active_level active; /* sees every cell that `homes` lists */
-    void **panels;       /* for each own cell, side by side; NULL to evaluate them on each use */
+    const active_level *active; /* sees every cell that `homes` lists */
+    void **panels; /* for each own cell, side by side; NULL to evaluate them on each use */
     hx_arena memory;
 
     /* For a number of vectors */
@@ -21,7 +21,7 @@ typedef struct {
     level_buffer x; /* its own cells' blocks are the input */
     level_buffer y; /* and these the output; it shares x's plan */
     void **terms;
-    hx_arena workspace;
+    hx_arena workspace; /* the first coupling's has what the others need too */
 } coupling;
 
 /* Local. What this rank's panels would take, once the active cells have shrunk. */
@@ -30,8 +30,8 @@ int64_t coupling_bytes(const coupling *c);
 /* Local. Evaluates the panels and keeps them. */
 hx_status coupling_store(coupling *c);
 
-/* Collective. Makes x and y for this many vectors. */
-hx_status coupling_prepare(coupling *c, int width);
+/* Collective. Makes x and y for this many vectors, in several couplings of one relation. */
+hx_status couplings_prepare(int count, coupling *couplings, int width);
 
 /* Collective. y = the coupling's blocks on this side times x. `local` is the status of this rank's
  * work so far, which is skipped after a failure; the caller agrees on it later. */

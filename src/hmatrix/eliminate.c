@@ -18,97 +18,9 @@ static hx_status fail_singular(void)
     return hx_fail(HX_ERROR_SINGULAR, "the matrix is singular to working precision");
 }
 
-static void divide(block b, int side, block pivot, const int *exchanges)
+static int slot_count(const candidate *t)
 {
-    if (exchanges)
-        block_lu_divide(b, side ? OP_TRANSPOSE : OP_PLAIN, pivot, exchanges);
-    else
-        block_divide(b, OP_ADJOINT, TRIANGLE_LOWER, pivot);
-}
-
-/* Turns the blocks V, which start as P, into what they are. */
-static void divide_blocks(const kernel_matrix *m, const block *blocks, block pivot,
-                          const int *exchanges)
-{
-    for (int side = 0; side < m->sides; side++) {
-        if (!matrix_is_definite(m))
-            block_copy(blocks[side], blocks[panel_p(m, side)]);
-        divide(blocks[side], side, pivot, exchanges);
-    }
-}
-
-/* The other near cells' rows */
-
-bool is_shareable(const front *f, int cell)
-{
-    return front_size(f, cell) >= SHAREABLE_SIZE;
-}
-
-/* Fills `sorted` with the front's blocks, for the unknowns that the cells have now. */
-static void take_front(const panel_table *table, const pivot_data *p, int side, cell_list cells,
-                       block sorted)
-{
-    const front *f = table->front;
-    for (int i = 0, first = 0; i < cells.count; i++) {
-        const int other = cells.cells[i];
-        const int count = count_for(table, p->cell, other);
-        const oriented b =
-            pair_block(f->matrix, f->type, front_pair(f, other, p->cell)->data, side,
-                       (pair_end){other, front_size(f, other)}, (pair_end){p->cell, sorted.cols});
-        block_take(block_rows(sorted, first, count), b.op, b.stored,
-                   comes_before(table, other, p->cell) ? panel_of(table, other)->order : NULL,
-                   p->id.order);
-        first += count;
-    }
-}
-
-static void subtract_sources(const panel_table *table, const pivot_data *p, int side,
-                             cell_list cells, block rows)
-{
-    const cell_list sources = panel_cells(table, p->cell);
-    for (int i = 0, first = 0; i < cells.count; i++) {
-        const int other = cells.cells[i];
-        const int count = count_for(table, p->cell, other);
-        for (int slot = 0; slot < sources.count; slot++)
-            if (p->combined[slot][side].rows > 0 &&
-                cell_list_find(panel_cells(table, other), sources.cells[slot]) >= 0)
-                block_multiply(block_rows(rows, first, count), 1, -1, OP_PLAIN,
-                               panel_rows(table, sources.cells[slot], side, other), OP_PLAIN,
-                               p->combined[slot][side]);
-        first += count;
-    }
-}
-
-/* The arithmetic is all in scratch, so that its bits do not depend on where the rows go. */
-hx_status eliminate_rows(const panel_table *table, const pivot_data *p, int first, int end,
-                         const block *rows, hx_arena *scratch)
-{
-    const kernel_matrix *m = table->front->matrix;
-    const cell_list cells = {end - first, panel_cells(table, p->cell).cells + first};
-    const block t = p->id.t;
-    const int64_t mark = scratch->bytes;
-    block blocks[MOST_BLOCKS];
-    for (int side = 0; side < m->sides; side++) {
-        const block sorted = block_new(scratch, t.type, rows->rows, t.rows + t.cols);
-        blocks[side] = block_new(scratch, t.type, rows->rows, matrix_is_definite(m) ? 0 : t.cols);
-        HX_TRY(hx_arena_status(scratch));
-        const block rest = blocks[panel_p(m, side)] = block_cols(sorted, t.rows, t.cols);
-        take_front(table, p, side, cells, sorted);
-        block_multiply(rest, 1, -1, OP_PLAIN, block_cols(sorted, 0, t.rows), OP_PLAIN, t);
-        subtract_sources(table, p, side, cells, rest);
-    }
-    divide_blocks(m, blocks, p->pivot, p->exchanges);
-    for (int which = 0; which < panel_blocks(m); which++)
-        block_copy(rows[which], blocks[which]);
-    hx_arena_rewind(scratch, mark);
-    return HX_OK;
-}
-
-void candidate_rows(const candidate *t, int first, int end, block rows[MOST_BLOCKS])
-{
-    for (int which = 0; which < panel_blocks(t->table->front->matrix); which++)
-        rows[which] =
-            block_rows(t->blocks[which], t->starts[first], t->starts[end] - t->starts[first]);
+    return panel_cells(t->table, t->shared.cell).count;
 }
 
 static int own_slot(const candidate *t)
@@ -116,24 +28,61 @@ static int own_slot(const candidate *t)
     return cell_list_find(panel_cells(t->table, t->shared.cell), t->shared.cell);
 }
 
-static hx_status form_others(candidate *t)
+/* Starting */
+
+/* A definite matrix has one try, so its multipliers can start where they are to stay. */
+static hx_status lay_out(candidate *t)
 {
-    const int count = panel_cells(t->table, t->shared.cell).count;
-    const int own = own_slot(t);
-    for (int first = 0, end = 0; t->has_rows && first < count; first = end) {
-        const bool is_one = first == own || is_shareable(t->table->front, t->shared.cell);
-        end = is_one ? first + 1 : first < own ? own : count;
-        block rows[MOST_BLOCKS];
-        candidate_rows(t, first, end, rows);
-        if (first != own)
-            HX_TRY(eliminate_rows(t->table, &t->shared, first, end, rows, t->scratch));
+    const front *f = t->table->front;
+    const kernel_matrix *m = f->matrix;
+    const int cell = t->shared.cell;
+    const cell_list near = panel_cells(t->table, cell);
+    t->starts[0] = 0;
+    for (int slot = 0; slot < near.count; slot++) {
+        const int other = near.cells[slot];
+        const int count = other == cell ? t->id.t.rows : count_for(t->table, cell, other);
+        t->starts[slot + 1] = t->starts[slot] + count;
+        t->pieces[slot] = (panel_piece){0};
+        for (int which = m->sides; which < panel_blocks(m); which++)
+            t->pieces[slot].blocks[which] =
+                block_new(&t->table->memory, f->type, count, t->id.t.cols);
     }
-    return HX_OK;
+    hx_arena *arena = matrix_is_definite(m) ? t->lasting : t->scratch;
+    for (int side = 0; side < m->sides; side++)
+        t->multipliers[side] = block_new(arena, f->type, t->starts[near.count], t->id.t.cols);
+    HX_TRY(hx_arena_status(&t->table->memory));
+    return hx_arena_status(arena);
 }
 
-/* The cell's own rows */
+static hx_status start_candidate(candidate *t)
+{
+    t->mark = t->scratch->bytes;
+    t->shared = (pivot_data){t->shared.cell, .id.order = t->id.order};
+    HX_TRY(block_as(t->table->front->type, t->id.t, &t->shared.id.t, t->scratch));
+    block_convert(t->id.t, t->shared.id.t); /* rounded, as the sweeps will see it */
+    return lay_out(t);
+}
 
-/* For some of them: M(rows, R) - M(rows, S) T, and M(rows, S) in scratch. */
+hx_status eliminate_begin(candidate *t, panel_table *table, int cell, interpolation id,
+                          hx_arena *lasting, hx_arena *scratch)
+{
+    const int size = id.t.rows + id.t.cols;
+    if (id.t.cols < LEAST_REDUNDANCY * size)
+        id.t = block_at(id.t.type, id.t.data, size, 0);
+    *t = (candidate){
+        .shared.cell = cell, .table = table, .lasting = lasting, .scratch = scratch, .id = id};
+    t->scores = hx_arena_take(scratch, 2 * (int64_t)id.t.cols, sizeof *t->scores);
+    t->starts = hx_arena_take(lasting, slot_count(t) + 1, sizeof *t->starts);
+    t->pieces = hx_arena_take(&table->memory, slot_count(t), sizeof *t->pieces);
+    HX_TRY(hx_arena_status(&table->memory));
+    HX_TRY(hx_arena_status(lasting));
+    HX_TRY(hx_arena_status(scratch));
+    return start_candidate(t);
+}
+
+/* The pivot */
+
+/* For some of the cell's own rows: M(rows, R) - M(rows, S) T, and M(rows, S) in scratch. */
 static hx_status form_own(const candidate *t, int side, const int *rows, block result,
                           block *skeleton)
 {
@@ -150,114 +99,90 @@ static hx_status form_pivot(candidate *t)
     const kernel_matrix *m = t->table->front->matrix;
     const block wide = t->id.t;
     t->pivot = block_new(t->scratch, m->type, wide.cols, wide.cols);
-    for (int which = 0; which < panel_blocks(m); which++)
-        t->own[which] = block_new(t->scratch, m->type, wide.rows, wide.cols);
-    for (int side = 0; side < m->sides; side++)
-        HX_TRY(form_own(t, side, t->id.order, t->own[panel_p(m, side)], &t->skeletons[side]));
+    for (int side = 0; side < m->sides; side++) {
+        block *own = &t->own[panel_p(m, side)];
+        *own = block_new(t->scratch, m->type, wide.rows, wide.cols);
+        HX_TRY(form_own(t, side, t->id.order, *own, &t->skeletons[side]));
+    }
     block across;
     HX_TRY(form_own(t, 0, interpolation_redundant(&t->id), t->pivot, &across));
     block_multiply(t->pivot, 1, -1, m->mirror, wide, OP_PLAIN, t->own[panel_p(m, 0)]);
     return HX_OK;
 }
 
-/* A zero pivot scores infinity, and leaves no rows to form. */
+/* A zero pivot scores infinity. */
 static hx_status factor_pivot(candidate *t)
 {
     const int count = t->pivot.rows;
-    t->has_rows = count > 0;
     if (matrix_is_definite(t->table->front->matrix))
         return factor_definite(t->pivot);
     t->shared.exchanges = hx_arena_take(t->scratch, count, sizeof(int));
     HX_TRY(hx_arena_status(t->scratch));
-    t->has_rows &= block_lu(t->pivot, t->shared.exchanges) < 0;
+    const bool is_singular = block_lu(t->pivot, t->shared.exchanges) >= 0;
     for (int r = 0; r < count; r++)
-        t->scores[r] = !t->has_rows && block_get(t->pivot, r, r) == 0 ? INFINITY : 0;
+        t->scores[r] = is_singular && block_get(t->pivot, r, r) == 0 ? INFINITY : 0;
     return HX_OK;
 }
 
-/* T acts on each source's rows for the cell before any product with them. */
-static hx_status combine_sources(candidate *t)
-{
-    const kernel_matrix *m = t->table->front->matrix;
-    pivot_data *p = &t->shared;
-    const cell_list sources = panel_cells(t->table, p->cell);
-    p->combined = hx_arena_take(t->scratch, sources.count, sizeof *p->combined);
-    HX_TRY(hx_arena_status(t->scratch));
-    memset(p->combined, 0, (size_t)sources.count * sizeof *p->combined);
-    for (int slot = 0; slot < sources.count; slot++) {
-        const int source = sources.cells[slot];
-        const int rest =
-            comes_before(t->table, source, p->cell) ? panel_of(t->table, source)->rest : 0;
-        for (int side = 0; rest > 0 && side < m->sides; side++) {
-            p->combined[slot][side] = block_new(t->scratch, p->id.t.type, rest, p->id.t.cols);
-            HX_TRY(hx_arena_status(t->scratch));
-            HX_TRY(interpolation_error(
-                p->combined[slot][side], &p->id, m->mirror,
-                panel_rows(t->table, source, panel_p(m, other_side(m, side)), p->cell),
-                t->scratch));
-        }
-    }
-    return HX_OK;
-}
-
-/* A definite matrix has one try, so its blocks can start where they are to stay. */
-static hx_status lay_out(candidate *t)
+hx_status eliminate_pivot(candidate *t, const block diagonal[2])
 {
     const front *f = t->table->front;
-    const int cell = t->shared.cell;
-    const cell_list near = panel_cells(t->table, cell);
-    t->starts[0] = 0;
-    for (int slot = 0; slot < near.count; slot++)
-        t->starts[slot + 1] =
-            t->starts[slot] +
-            (near.cells[slot] == cell ? t->id.t.rows : count_for(t->table, cell, near.cells[slot]));
-    hx_arena *arena = matrix_is_definite(f->matrix) ? t->lasting : t->scratch;
-    for (int which = 0; which < panel_blocks(f->matrix); which++)
-        t->blocks[which] = block_new(arena, f->type, t->starts[near.count], t->id.t.cols);
-    return hx_arena_status(arena);
-}
-
-static hx_status start_candidate(candidate *t)
-{
-    const front *f = t->table->front;
-    t->mark = t->scratch->bytes;
-    t->shared.id.order = t->id.order;
-    HX_TRY(block_as(f->type, t->id.t, &t->shared.id.t, t->scratch));
-    block_convert(t->id.t, t->shared.id.t); /* rounded, as the sweeps will see it */
+    for (int side = 0; !t->diagonal && side < f->matrix->sides; side++)
+        block_mirror(diagonal[side], f->matrix->mirror, diagonal[other_side(f->matrix, side)]);
+    t->diagonal = diagonal;
     HX_TRY(form_pivot(t));
     HX_TRY(factor_pivot(t));
-    HX_TRY(block_as(f->type, t->pivot, &t->shared.pivot, t->scratch));
-    HX_TRY(lay_out(t));
-    if (!t->has_rows)
-        return HX_OK;
-    block rows[MOST_BLOCKS];
-    candidate_rows(t, own_slot(t), own_slot(t) + 1, rows);
-    divide_blocks(f->matrix, t->own, t->pivot, t->shared.exchanges);
-    for (int which = 0; which < panel_blocks(f->matrix); which++)
-        block_convert(rows[which], t->own[which]);
-    return combine_sources(t);
+    return block_as(f->type, t->pivot, &t->shared.pivot, t->scratch);
 }
 
-hx_status eliminate_begin(candidate *t, panel_table *table, int cell, interpolation id,
-                          const block diagonal[2], hx_arena *lasting, hx_arena *scratch)
+/* The panel */
+
+void eliminate_take_rows(const candidate *t, int first, int end, const block rows[MOST_BLOCKS])
 {
-    const kernel_matrix *m = table->front->matrix;
+    const kernel_matrix *m = t->table->front->matrix;
+    const int start = t->starts[first];
     for (int side = 0; side < m->sides; side++)
-        block_mirror(diagonal[side], m->mirror, diagonal[other_side(m, side)]);
-    if (id.t.cols < LEAST_REDUNDANCY * diagonal->rows)
-        id.t = block_at(id.t.type, id.t.data, diagonal->rows, 0);
-    *t = (candidate){.shared.cell = cell,
-                     .table = table,
-                     .lasting = lasting,
-                     .scratch = scratch,
-                     .diagonal = diagonal,
-                     .id = id};
-    t->scores = hx_arena_take(scratch, 2 * (int64_t)id.t.cols, sizeof *t->scores);
-    t->starts =
-        hx_arena_take(&table->memory, panel_cells(table, cell).count + 1, sizeof *t->starts);
-    HX_TRY(hx_arena_status(&table->memory));
-    HX_TRY(hx_arena_status(scratch));
-    return start_candidate(t);
+        block_convert(block_rows(t->multipliers[side], start, t->starts[end] - start), rows[side]);
+    for (int which = m->sides; which < panel_blocks(m); which++)
+        for (int slot = first; slot < end; slot++) {
+            const block to = t->pieces[slot].blocks[which];
+            block_convert(to, block_rows(rows[which], t->starts[slot] - start, to.rows));
+        }
+}
+
+hx_status eliminate_own_rows(candidate *t)
+{
+    const kernel_matrix *m = t->table->front->matrix;
+    HX_TRY(divide_by_pivot(m, t->pivot, t->shared.exchanges, t->own, t->scratch));
+    eliminate_take_rows(t, own_slot(t), own_slot(t) + 1, t->own);
+    for (int side = 0; side < m->sides; side++)
+        block_subtract_lower(t->skeletons[side], t->own[side], m->mirror,
+                             t->own[panel_p(m, other_side(m, side))]);
+    return HX_OK;
+}
+
+hx_status eliminate_other_rows(candidate *t)
+{
+    const front *f = t->table->front;
+    pivot_data *p = &t->shared;
+    if (t->id.t.cols == 0)
+        return HX_OK;
+    HX_TRY(offdiagonal_combine(t->table, p, t->scratch));
+    const int64_t mark = t->scratch->bytes;
+    const int own = own_slot(t);
+    for (int first = 0, end = 0; first < slot_count(t); first = end) {
+        end = first == own || is_shareable(f, p->cell) ? first + 1
+              : first < own                            ? own
+                                                       : slot_count(t);
+        if (first == own)
+            continue;
+        block rows[MOST_BLOCKS];
+        HX_TRY(offdiagonal_form(t->table, p, first, end, rows, t->scratch));
+        HX_TRY(divide_by_pivot(f->matrix, p->pivot, p->exchanges, rows, t->scratch));
+        eliminate_take_rows(t, first, end, rows);
+        hx_arena_rewind(t->scratch, mark);
+    }
+    return HX_OK;
 }
 
 /* Pivoting */
@@ -270,7 +195,7 @@ static double worst_score(const candidate *t)
         worst = fmax(worst, t->scores[r]);
     double *peaks = t->scores + count;
     for (int side = 0; worst == 0 && side < t->table->front->matrix->sides; side++) {
-        block_column_peaks(t->blocks[side], peaks);
+        block_column_peaks(t->multipliers[side], peaks);
         for (int r = 0; r < count; r++)
             t->scores[r] = fmax(t->scores[r], peaks[r]);
     }
@@ -307,7 +232,9 @@ static hx_status stabilize(candidate *t)
         hx_arena_rewind(t->scratch, t->mark);
         HX_TRY(defer_worst(&t->id, t->scores, most, t->scratch));
         HX_TRY(start_candidate(t));
-        HX_TRY(form_others(t));
+        HX_TRY(eliminate_pivot(t, t->diagonal));
+        HX_TRY(eliminate_own_rows(t));
+        HX_TRY(eliminate_other_rows(t));
     }
     return HX_OK;
 }
@@ -324,17 +251,18 @@ static hx_status keep(candidate *t, elimination *e)
     HX_TRY(hx_arena_status(t->lasting));
     if (p->exchanges)
         memcpy(e->exchanges, p->exchanges, (size_t)p->pivot.rows * sizeof(int));
-    for (int which = 0; !matrix_is_definite(m) && which < panel_blocks(m); which++)
-        HX_TRY(block_clone(t->blocks[which], &t->blocks[which],
-                           which < m->sides ? t->lasting : &t->table->memory));
-    for (int side = 0; side < m->sides; side++)
-        e->multipliers[side] = t->blocks[side];
+    e->starts = t->starts;
+    for (int side = 0; side < m->sides; side++) {
+        e->multipliers[side] = t->multipliers[side];
+        if (!matrix_is_definite(m))
+            HX_TRY(block_clone(t->multipliers[side], &e->multipliers[side], t->lasting));
+    }
     return HX_OK;
 }
 
 static hx_status weigh_rows(const candidate *t, double *weights)
 {
-    const active_level *active = &t->table->front->active;
+    const active_level *active = t->table->front->active;
     const int cell = t->shared.cell;
     const cell_list near = panel_cells(t->table, cell);
     for (int slot = 0; slot < near.count; slot++) {
@@ -357,24 +285,20 @@ static hx_status enter_panel(const candidate *t, const elimination *e)
     const int cell = t->shared.cell;
     const int rank = e->id.t.rows;
     panel *p = panel_of(table, cell);
-    *p = (panel){e->id.order, rank, e->id.t.cols, .starts = t->starts};
-    p->weights = hx_arena_take(&table->memory, t->blocks->rows, sizeof *p->weights);
+    *p = (panel){e->id.order, rank, e->id.t.cols, t->starts, .pieces = t->pieces};
+    p->weights = hx_arena_take(&table->memory, e->multipliers->rows, sizeof *p->weights);
     p->diagonal = hx_arena_take(&table->memory, pair_bytes(m, m->type, rank, rank), 1);
-    HX_TRY(panel_open(table, cell));
-    for (int which = 0; which < panel_blocks(m); which++)
-        p->blocks[which] = t->blocks[which].data;
+    HX_TRY(hx_arena_status(&table->memory));
     for (int side = 0; side < m->sides; side++) {
-        block_subtract_lower(t->skeletons[side], t->own[side], m->mirror,
-                             t->own[panel_p(m, other_side(m, side))]);
+        panel_cut(p, slot_count(t), side, e->multipliers[side]);
         block_copy(pair_side(m->type, p->diagonal, side, rank, rank), t->skeletons[side]);
     }
     HX_TRY(weigh_rows(t, p->weights));
-    return panels_keep_skeleton(table, cell);
+    return panel_enter(table, cell);
 }
 
 hx_status eliminate_end(candidate *t, elimination *result)
 {
-    HX_TRY(form_others(t));
     if (!matrix_is_definite(t->table->front->matrix))
         HX_TRY(stabilize(t));
     HX_TRY(keep(t, result));
@@ -383,10 +307,12 @@ hx_status eliminate_end(candidate *t, elimination *result)
 
 hx_status eliminate_whole(const kernel_matrix *m, elimination *e, hx_arena *lasting)
 {
+    static const int NO_ROWS[2] = {0};
     const int n = m->whole.rows;
     const block empty = block_new(lasting, m->type, 0, n);
     *e = (elimination){.id = {hx_arena_take(lasting, n, sizeof(int)), empty},
-                       .multipliers = {empty, empty}};
+                       .multipliers = {empty, empty},
+                       .starts = NO_ROWS};
     e->exchanges = matrix_is_definite(m) ? NULL : hx_arena_take(lasting, n, sizeof(int));
     HX_TRY(block_clone(m->whole, &e->pivot, lasting));
     for (int j = 0; j < n; j++)

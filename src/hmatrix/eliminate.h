@@ -15,7 +15,7 @@
 #ifndef HIERAX_HMATRIX_ELIMINATE_H
 #define HIERAX_HMATRIX_ELIMINATE_H
 
-#include "hmatrix/panel.h"
+#include "hmatrix/offdiagonal.h"
 
 /* What the sweeps need of a cell. */
 typedef struct {
@@ -23,24 +23,20 @@ typedef struct {
     block pivot;    /* L, or X's LU factors */
     int *exchanges; /* of those */
     block multipliers[2];
+    const int *starts; /* of their rows for each near cell, and then their count */
 } elimination;
 
-/* What any rank that has a near cell needs to form that cell's rows of the panel. It is all in the
- * front's type. */
-typedef struct {
-    int cell;
-    interpolation id;
-    block pivot;
-    int *exchanges;
-    block (*combined)[2]; /* by slot of an earlier source, and side: P*(R) - P*(S) T of its panel */
-} pivot_data;
+static inline elimination *elimination_of(const cell_table *cells, int cell)
+{
+    return table_at(cells, cell);
+}
 
 /* One try at an elimination, in scratch. */
 typedef struct {
     pivot_data shared;
-    bool has_rows; /* the other near cells' rows are still to be formed */
-    int *starts;   /* of each slot's rows */
-    block blocks[MOST_BLOCKS];
+    int *starts;
+    block multipliers[2];
+    panel_piece *pieces; /* with the blocks P */
 
     panel_table *table;
     hx_arena *lasting, *scratch;
@@ -52,24 +48,25 @@ typedef struct {
     double *scores; /* of each redundant unknown: its largest multiplier */
 } candidate;
 
-/* Starts from the compressed cell's interpolation, and the lower triangles of its present block
- * with itself. Both must last. The elimination will go in `lasting`. */
+/* The steps of an elimination, in order. It will go in `lasting`. */
+
+/* Starts from the compressed cell's interpolation, which must last. */
 hx_status eliminate_begin(candidate *t, panel_table *table, int cell, interpolation id,
-                          const block diagonal[2], hx_arena *lasting, hx_arena *scratch);
+                          hx_arena *lasting, hx_arena *scratch);
 
-/* Whether the cell's panel is formed one near cell at a time, which any of their owners may do. */
-bool is_shareable(const front *f, int cell);
+/* Factors the pivot, from the lower triangles of the cell's present block with itself, which must
+ * last too. */
+hx_status eliminate_pivot(candidate *t, const block diagonal[2]);
 
-/* Fills `rows`, for each block, with those of the slots from `first` to before `end`, which are not
- * the cell's own. */
-hx_status eliminate_rows(const panel_table *table, const pivot_data *p, int first, int end,
-                         const block *rows, hx_arena *scratch);
+/* Forms the panel's rows for the cell itself, and then either for all others or none. */
+hx_status eliminate_own_rows(candidate *t);
+hx_status eliminate_other_rows(candidate *t);
 
-/* Where those go in the candidate. */
-void candidate_rows(const candidate *t, int first, int end, block rows[MOST_BLOCKS]);
+/* Takes rows for the slots from `first` to before `end` that were formed elsewhere. */
+void eliminate_take_rows(const candidate *t, int first, int end, const block rows[MOST_BLOCKS]);
 
-/* Forms the rows unless `has_rows` was cleared, and may start again with unknowns moved back to the
- * skeleton, for stability. Then enters the panel in the table. */
+/* May start again with unknowns moved back to the skeleton, for stability. Then enters the panel in
+ * the table. */
 hx_status eliminate_end(candidate *t, elimination *result);
 
 /* For a matrix that is kept whole: the root's elimination, with no front. */

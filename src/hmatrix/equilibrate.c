@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "comm/veto.h"
 #include "hmatrix/matrix.h"
 
 enum { GROUP = 16, MOST_SWEEPS = 16 };
@@ -93,8 +94,8 @@ hx_status matrix_equilibrate(kernel_matrix *m)
 {
     const cluster_tree *tree = &m->tree;
     const point_set points = tree->points;
-    HX_TRY(hx_agree(tree->context,
-                    workers_run(tree->team, tree_owned(tree, tree->depth).count, scale_leaf, m)));
+    HX_TRY(hx_veto(tree->context,
+                   workers_run(tree->team, tree_owned(tree, tree->depth).count, scale_leaf, m)));
 
     /* Unknowns that showed no entry take the least scale of the others. */
     double least = INFINITY;

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "comm/veto.h"
+
 enum {
     MOST_SHARED = 512,
     LEAST_SHARED = 32,   /* points at a time */
@@ -119,7 +121,7 @@ static hx_status meet(meeting t, const cluster_tree *rows, position_list list, b
                              cell_ancestor((int)(own.first + own.count - 1), level) -
                                  cell_ancestor((int)own.first, level) + 1,
                              meet_leaves, &t);
-    HX_TRY(hx_agree(rows->context, status));
+    HX_TRY(t.x.type ? hx_veto(rows->context, status) : hx_agree(rows->context, status));
     if (t.x.type) {
         HX_TRY(hx_reproducible_sum(rows->context, block_bytes(sums) / (int64_t)sizeof(double),
                                    own.count, t.terms.data, sums.data));

@@ -3,155 +3,131 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "comm/veto.h"
 #include "hmatrix/merge.h"
 #include "hmatrix/stage.h"
 #include "hmatrix/tally.h"
+#include "hmatrix/team.h"
 
-/* One level in progress. */
+/* One level in progress, or one that waits to be merged. */
 typedef struct {
     factorization *result;
-    front *front;
-    compressor compressor;
+    front front;
     panel_table table;
-    level_tally tally;
+    compressor compressor;
+    post post;
 } level_work;
 
-/* Samples that are too few show in the first color, before much work is lost. */
-static hx_status run_colors(level_work *w, stage *s, bool *must_repeat)
+typedef struct {
+    factorization *result;
+    level_work levels[2];
+    tally tally;
+} builder;
+
+static void release(level_work *w)
 {
-    kernel_matrix *m = w->front->matrix;
-    const int level = w->front->level;
-    const int colors = m->neighbors.color_count[level];
-    *must_repeat = false;
-    for (int color = 0; color < colors && !*must_repeat; color++) {
-        HX_TRY(stage_run(s, color));
-        tally_step(&w->tally, color);
-        matrix_progress(m, "factor", level, (color + 1.0) / colors);
-        if (color == colors - 1 || (color == 0 && samples_can_grow(&m->samples, &m->tree, level)))
-            HX_TRY(compressor_vote(&w->compressor, m, s->post.status, must_repeat));
-    }
-    return HX_OK;
+    hx_arena_release(&w->table.memory);
+    front_destroy(&w->front);
 }
 
-/* The front does not change, so a level can start again. */
+static void run_stage(void *data)
+{
+    level_work *w = data;
+    stage_run(&w->table, &w->compressor, &w->result->cells, &w->result->memory, &w->post);
+}
+
+/* The front does not change, so a level whose samples prove too few can start again. */
 static hx_status eliminate_level(level_work *w)
 {
     factorization *f = w->result;
     const int64_t mark = f->memory.bytes;
-    hx_status status = HX_OK;
-    for (bool is_due = true; status == HX_OK && is_due;) {
+    for (bool is_due = true; is_due;) {
         hx_arena_rewind(&f->memory, mark);
         hx_arena_release(&w->table.memory);
-        HX_TRY(hx_agree(f->matrix->tree.context, panels_create(&w->table, w->front)));
-        stage s;
-        status = stage_create(&s, &w->table, &w->compressor, f->cells, &f->memory);
-        if (status == HX_OK)
-            status = run_colors(w, &s, &is_due);
-        stage_destroy(&s);
+        post_note(&w->post, panels_create(&w->table, &w->front));
+        post_note(&w->post, team_run(w->front.active, run_stage, w));
+        HX_TRY(compressor_vote(&w->compressor, f->matrix, w->post.status, &is_due));
     }
     f->starved += w->compressor.is_starved;
-    return status;
+    return HX_OK;
 }
 
 static hx_status shrink(void *data, int64_t index, hx_arena *scratch)
 {
     const level_work *w = data;
-    const int cell = (int)(w->front->own.first + index);
-    return active_shrink(&w->front->active, cell, &w->result->cells[cell].id,
+    const int cell = (int)(w->front.own.first + index);
+    return active_shrink(w->front.active, cell, &elimination_of(&w->result->cells, cell)->id,
                          panel_skeleton_weights(&w->table, cell), scratch);
 }
 
-/* A ghost that is near no own cell has told this rank nothing so far. */
-static hx_status learn_skeleton(void *data, int64_t local, hx_arena *scratch)
+static hx_status factor_level(void *data, active_level *active, active_level *active_below)
 {
-    (void)scratch;
-    level_work *w = data;
-    const int cell = (int)hx_graph_global(w->front->active.records.graph, local);
-    panel *p = &w->table.panels[local];
-    if (p->starts)
-        return HX_OK;
-    const point_set skeleton = active_points(&w->front->active, cell);
-    p->order = skeleton.origin;
-    p->rank = skeleton.count;
-    return panels_keep_skeleton(&w->table, cell);
-}
-
-static hx_status factor_level(level_work *w, front *above)
-{
-    front *f = w->front;
-    const cluster_tree *tree = &f->matrix->tree;
+    builder *b = data;
+    factorization *f = b->result;
+    const int64_t start = f->memory.bytes;
+    level_work *w = &b->levels[active->level % 2];
+    level_work *below = &b->levels[1 - active->level % 2];
+    *w = (level_work){
+        f, .compressor = {.matrix = f->matrix, .active = active, .accuracy = f->accuracy}};
+    post_note(&w->post, front_create(&w->front, f->matrix, f->accuracy.type, active));
+    merge_blocks(&w->front, active_below ? &below->table : NULL, &w->post);
+    if (active_below) {
+        release(below);
+        active_destroy(active_below);
+        tally_charge(&b->tally, active->level + 1);
+    }
     HX_TRY(eliminate_level(w));
-    HX_TRY(hx_agree(tree->context, workers_run(tree->team, f->own.count, shrink, w)));
-    HX_TRY(active_share(&f->active));
-    HX_TRY(active_finish(&f->active));
-    if (f->level > 0) {
-        HX_TRY(hx_agree(tree->context,
-                        workers_run(tree->team, f->active.records.view, learn_skeleton, w)));
-        HX_TRY(front_create(above, f->matrix, f->type, w->result->ranks, f));
-        HX_TRY(merge_blocks(above, &w->table));
-    }
-    return tally_end(&w->tally, w->result->ranks, &w->result->levels[f->level]);
+    tally_level(&b->tally, active->level, &f->cells, f->memory.bytes - start);
+    return workers_run(f->matrix->tree.team, w->front.own.count, shrink, w);
 }
 
-static hx_status factor_levels(factorization *result, front fronts[2])
+static hx_status factor_levels(builder *b)
 {
-    kernel_matrix *m = result->matrix;
-    HX_TRY(front_create(&fronts[m->tree.depth % 2], m, result->accuracy.type, result->ranks, NULL));
-    HX_TRY(merge_blocks(&fronts[m->tree.depth % 2], NULL));
-    for (int level = m->tree.depth; level >= 0; level--) {
-        front *f = &fronts[level % 2];
-        level_work w = {
-            result, f,
-            .compressor = {.matrix = m, .active = &f->active, .accuracy = result->accuracy},
-            .tally = tally_begin(m, level, &result->memory)};
-        const hx_status status = factor_level(&w, &fronts[1 - level % 2]);
-        hx_arena_release(&w.table.memory);
-        front_destroy(f);
-        HX_TRY(status);
-    }
-    return HX_OK;
+    const kernel_matrix *m = b->result->matrix;
+    HX_TRY(relation_connect(&m->neighbors->near, &m->tree));
+    const hx_status status = active_walk(&m->tree, &m->neighbors->linked, NULL, factor_level, b);
+    release(&b->levels[0]);
+    release(&b->levels[1]);
+    return status;
 }
 
 static hx_status factor_root(void *data, int64_t index, hx_arena *scratch)
 {
     (void)index, (void)scratch;
     factorization *f = data;
-    return eliminate_whole(f->matrix, f->cells, &f->memory);
+    return eliminate_whole(f->matrix, elimination_of(&f->cells, 0), &f->memory);
 }
 
-static hx_status factor_whole(factorization *f)
+static hx_status factor_whole(builder *b)
 {
+    factorization *f = b->result;
     const cluster_tree *tree = &f->matrix->tree;
-    level_tally tally = tally_begin(f->matrix, 0, &f->memory);
     HX_TRY(hx_agree(tree->context,
                     workers_run(tree->team, tree_owned(tree, 0).count, factor_root, f)));
     matrix_progress(f->matrix, "factor", 0, 1);
-    return tally_end(&tally, f->ranks, f->levels);
-}
-
-static hx_status allocate(factorization *f)
-{
-    HX_TRY(HX_NEW(f->ranks, tree_cells(&f->matrix->tree)));
-    return HX_NEW(f->cells, tree_cells(&f->matrix->tree));
+    tally_level(&b->tally, 0, &f->cells, f->memory.bytes);
+    return HX_OK;
 }
 
 hx_status factorization_create(factorization *f, kernel_matrix *m, accuracy wanted)
 {
-    *f = (factorization){.matrix = m, .accuracy = wanted, .memory = workers_arena(m->tree.team)};
-    HX_TRY(hx_agree(m->tree.context, allocate(f)));
-    if (m->tree.depth == 0)
-        return factor_whole(f);
-    front fronts[2] = {0};
-    const hx_status status = factor_levels(f, fronts);
-    front_destroy(&fronts[0]);
-    front_destroy(&fronts[1]);
+    const cluster_tree *tree = &m->tree;
+    const hx_arena empty = workers_arena(tree->team);
+    *f = (factorization){.matrix = m, .accuracy = wanted, .memory = empty, .table_memory = empty};
+    HX_TRY(hx_agree(tree->context,
+                    table_create(&f->cells, tree, sizeof(elimination), NULL, &f->table_memory)));
+    builder b = {.result = f};
+    tally_begin(&b.tally, m);
+    const hx_status status = tree->depth == 0 ? factor_whole(&b) : factor_levels(&b);
+    if (status == HX_OK ||
+        status == HX_ERROR_MEMORY) /* the finished levels say how much is missing */
+        HX_TRY(tally_end(&b.tally, f->levels));
     return status;
 }
 
 void factorization_destroy(factorization *f)
 {
-    free(f->ranks);
-    free(f->cells);
+    hx_arena_release(&f->table_memory);
     hx_arena_release(&f->memory);
     *f = (factorization){0};
 }
@@ -163,7 +139,7 @@ static hx_status sum_logarithms(const factorization *f, double (*terms)[2], doub
     for (int level = 0; level <= tree->depth; level++) {
         const hx_range own = tree_owned(tree, level);
         for (int cell = (int)own.first; cell < own.first + own.count; cell++, count++) {
-            elimination_logdet(&f->cells[cell], terms[count]);
+            elimination_logdet(elimination_of(&f->cells, cell), terms[count]);
             const point_set points =
                 level == tree->depth ? tree_cell_points(tree, cell) : (point_set){0};
             for (int i = 0; i < points.count; i++)
@@ -180,7 +156,8 @@ hx_status factorization_logdet(const factorization *f, double logarithm[2])
 {
     const cluster_tree *tree = &f->matrix->tree;
     double(*terms)[2] = NULL;
-    hx_status status = hx_agree(tree->context, HX_NEW(terms, tree_cells(tree)));
+    const int64_t most = 2 * tree_owned(tree, tree->depth).count + tree->depth;
+    hx_status status = hx_veto(tree->context, HX_NEW(terms, most));
     if (status == HX_OK)
         status = sum_logarithms(f, terms, logarithm);
     free(terms);

@@ -10,25 +10,16 @@
 typedef struct {
     kernel_matrix *matrix;
     accuracy accuracy;
-    int *ranks;         /* the skeletons' sizes, for all cells */
-    elimination *cells; /* by cell, for this rank's own */
-    int64_t starved;    /* levels whose samples were too few, with no more to be had */
+    cell_table cells; /* the eliminations of this rank's own */
+    int64_t starved;  /* levels whose samples were too few, with no more to be had */
     hx_level_report levels[MOST_LEVELS];
-    hx_arena memory;
+    hx_arena memory, table_memory;
 } factorization;
 
 /* Collective. HX_ERROR_INDEFINITE or HX_ERROR_SINGULAR may only mean that the threshold is too
  * loose. Destroy the result whether or not this succeeds. */
 hx_status factorization_create(factorization *f, kernel_matrix *m, accuracy wanted);
 void factorization_destroy(factorization *f);
-
-/* How many unknowns a near cell has when the source is eliminated. */
-static inline int count_at(const factorization *f, int source, int near)
-{
-    const int *color = f->matrix->neighbors.color;
-    return color[near] <= color[source] ? f->ranks[near]
-                                        : cell_size(&f->matrix->tree, f->ranks, near);
-}
 
 /* Collective. Of the user's matrix: the logarithm's real part, then its imaginary part. */
 hx_status factorization_logdet(const factorization *f, double logarithm[2]);

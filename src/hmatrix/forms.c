@@ -21,7 +21,12 @@ enum { WAVE_BYTES_A_THREAD = 8 << 20 };
 /* Of the negligible norm: what a probe may show, since it stands for other targets too. */
 static const double PROBE_SHARE = 0.3;
 
-enum { POINTS, ORDER, INTERPOLATION, PIVOT, MULTIPLIERS };
+enum { POINTS, ORDER, INTERPOLATION, PIVOT, MULTIPLIERS, NEAR_CELLS, STARTS };
+
+/* What a rank must know of a cell before it borrows it. */
+typedef struct {
+    int size, rank, color;
+} outline;
 
 typedef struct {
     int cell;
@@ -42,11 +47,13 @@ typedef struct {
     double negligible;
     double *forms;
     block traces;
-    level_loans loans[MOST_LEVELS];
+    cell_table points, outlines;
+    hx_arena outline_memory;
 
     hx_range wave;
     itinerary *itineraries; /* for each of its batches */
     int level, color;
+    loan_list loans;
     hx_arena *memory; /* of the level */
 } sweep;
 
@@ -59,6 +66,11 @@ typedef struct {
     block traces;
     itinerary *visits;
 } walker;
+
+static outline outline_of(const sweep *s, int cell)
+{
+    return *(const outline *)table_at(&s->outlines, cell);
+}
 
 static walker walker_of(const sweep *s, int64_t index)
 {
@@ -117,7 +129,6 @@ static hx_status start_level(void *data, int64_t index, hx_arena *scratch)
 {
     const sweep *s = data;
     const walker w = walker_of(s, index);
-    const int *ranks = s->factor->ranks;
     const int batch = (int)(s->wave.first + index);
     const itinerary below = *w.visits;
     *w.visits = (itinerary){0};
@@ -126,8 +137,9 @@ static hx_status start_level(void *data, int64_t index, hx_arena *scratch)
         const visit *child = &below.items[i];
         const int parent = cell_parent(child->cell);
         const int side = cell_side(child->cell);
-        HX_TRY(find_visit(&w, parent, cell_size(&w.matrix->tree, ranks, parent), &v));
-        block_copy(block_cols(v->x, side ? ranks[child->cell - 1] : 0, ranks[child->cell]),
+        HX_TRY(find_visit(&w, parent, outline_of(s, parent).size, &v));
+        block_copy(block_cols(v->x, side ? outline_of(s, child->cell - 1).rank : 0,
+                              outline_of(s, child->cell).rank),
                    child->x);
         v->has_entries[side] = child->has_entries[0];
     }
@@ -135,14 +147,14 @@ static hx_status start_level(void *data, int64_t index, hx_arena *scratch)
     HX_TRY(targets_surroundings(s->targets, batch, s->level, &around, scratch));
     for (const int *cell = around.cells; cell < around.cells + around.count; cell++)
         if (targets_reach(s->targets, batch, *cell))
-            HX_TRY(find_visit(&w, *cell, cell_size(&w.matrix->tree, ranks, *cell), &v));
+            HX_TRY(find_visit(&w, *cell, outline_of(s, *cell).size, &v));
     return HX_OK;
 }
 
 static hx_status add_entries(const walker *w, visit *v, point_set points, hx_arena *scratch)
 {
     const bool is_leaf = w->sweep->level == w->matrix->tree.depth;
-    const int middle = is_leaf ? 0 : w->sweep->factor->ranks[cell_child(v->cell, 0)];
+    const int middle = is_leaf ? 0 : outline_of(w->sweep, cell_child(v->cell, 0)).rank;
     const int first = v->has_entries[0] ? middle : 0;
     const int count = (v->has_entries[1] ? middle : points.count) - first;
     block entries;
@@ -153,19 +165,24 @@ static hx_status add_entries(const walker *w, visit *v, point_set points, hx_are
     return HX_OK;
 }
 
-/* x(K) -= V y */
-static hx_status pass_terms(const walker *w, int cell, block y, struct loan_part multipliers)
+static cell_list loaned_cells(const hx_part *parts)
 {
-    const int rows = (int)(multipliers.bytes / y.cols / (int64_t)y.type->size);
-    const block v = block_at(y.type, multipliers.data, rows, y.cols);
-    const cell_list near = w->matrix->neighbors.near.lists[cell];
-    for (int i = 0, first = 0; i < near.count; i++) {
-        const int count = count_at(w->sweep->factor, cell, near.cells[i]);
+    return (cell_list){(int)(parts[NEAR_CELLS].bytes / (int64_t)sizeof(int)),
+                       parts[NEAR_CELLS].data};
+}
+
+/* x(K) -= V y */
+static hx_status pass_terms(const walker *w, block y, const hx_part *parts)
+{
+    const cell_list near = loaned_cells(parts);
+    const int *starts = parts[STARTS].data;
+    const block v = block_at(y.type, parts[MULTIPLIERS].data, starts[near.count], y.cols);
+    for (int i = 0; i < near.count; i++) {
+        const int count = starts[i + 1] - starts[i];
         visit *other = NULL;
         HX_TRY(find_visit(w, near.cells[i], count, &other));
         block_multiply(block_cols(other->x, 0, count), 1, -1, OP_PLAIN, y, OP_ADJOINT,
-                       block_rows(v, first, count));
-        first += count;
+                       block_rows(v, starts[i], count));
     }
     return HX_OK;
 }
@@ -197,15 +214,15 @@ static hx_status add_traces(const walker *w, point_set points, const interpolati
 static hx_status sweep_cell(const walker *w, visit *v, hx_arena *scratch)
 {
     const sweep *s = w->sweep;
-    const struct loan_part *parts = loan_of(&s->loans[s->level], v->cell)->parts;
+    const hx_part *parts = loan_parts(&s->loans, v->cell);
     const block x = v->x;
-    const int rank = s->factor->ranks[v->cell];
+    const int rank = outline_of(s, v->cell).rank;
     const int rest = x.cols - rank;
     const elimination e = {
         .id = {parts[ORDER].data, block_at(x.type, parts[INTERPOLATION].data, rank, rest)},
         .pivot = block_at(x.type, parts[PIVOT].data, rest, rest)};
     double complex *squares = NULL;
-    const point_set points = point_set_at(parts[POINTS].data, x.cols, w->rows.payload_size);
+    const point_set points = loaned_points(parts[POINTS], w->rows.payload_size);
     HX_TRY(add_entries(w, v, points, scratch));
     HX_TRY(forward_squares(&e, x, &squares, scratch));
     HX_TRY(add_traces(w, points, &e.id, block_cols(x, rank, rest), scratch));
@@ -214,12 +231,12 @@ static hx_status sweep_cell(const walker *w, visit *v, hx_arena *scratch)
         w->forms[i] += creal(squares[i]);
         matters |= creal(squares[i]) > s->negligible * s->negligible;
     }
-    return matters ? pass_terms(w, v->cell, block_cols(x, rank, rest), parts[MULTIPLIERS]) : HX_OK;
+    return matters ? pass_terms(w, block_cols(x, rank, rest), parts) : HX_OK;
 }
 
 static bool is_due(const sweep *s, const visit *v)
 {
-    return s->factor->matrix->neighbors.color[v->cell] == s->color;
+    return outline_of(s, v->cell).color == s->color;
 }
 
 static hx_status sweep_batch(void *data, int64_t index, hx_arena *scratch)
@@ -242,18 +259,57 @@ static hx_status run(sweep *s, task function)
     return hx_agree(tree->context, workers_run(tree->team, s->wave.count, function, s));
 }
 
+static void lend(const void *data, loan *l)
+{
+    const sweep *s = data;
+    const elimination *e = elimination_of(&s->factor->cells, l->cell);
+    const point_set points = *(const point_set *)table_at(&s->points, l->cell);
+    const cell_list near = near_cells(s->factor->matrix->neighbors, l->cell);
+    const int64_t each = sizeof(int);
+    l->parts[POINTS] = loan_points(points);
+    l->parts[ORDER] = (hx_part){points.count * each, e->id.order};
+    l->parts[INTERPOLATION] = loan_block(e->id.t);
+    l->parts[PIVOT] = loan_block(e->pivot);
+    l->parts[MULTIPLIERS] = loan_block(e->multipliers[0]);
+    l->parts[NEAR_CELLS] = (hx_part){near.count * each, (void *)near.cells};
+    l->parts[STARTS] = (hx_part){(near.count + 1) * each, (void *)e->starts};
+}
+
+static hx_status fetch_outlines(sweep *s)
+{
+    return table_fetch(&s->outlines, s->targets->sources, &(bool){false}, &s->outline_memory);
+}
+
+/* The cells near those that are due may be visited next. */
+static hx_status sweep_color(sweep *s, hx_arena *scratch)
+{
+    const cluster_tree *tree = s->targets->sources;
+    int64_t count = 0;
+    for (const itinerary *v = s->itineraries; v < s->itineraries + s->wave.count; v++)
+        count += v->count;
+    int *cells = hx_arena_take(scratch, count, sizeof *cells);
+    HX_TRY(hx_agree(tree->context, hx_arena_status(scratch)));
+    count = 0;
+    for (const itinerary *v = s->itineraries; v < s->itineraries + s->wave.count; v++)
+        for (int i = 0; i < v->count; i++)
+            if (is_due(s, &v->items[i]))
+                cells[count++] = v->items[i].cell;
+    HX_TRY(loans_borrow(&s->loans, tree, count, cells, lend, s, scratch));
+    for (const loan *l = s->loans.items; l < s->loans.items + s->loans.count; l++)
+        for (int i = 0; i < loaned_cells(l->parts).count; i++)
+            table_has_below(&s->outlines, loaned_cells(l->parts).cells[i]);
+    HX_TRY(fetch_outlines(s));
+    return run(s, sweep_batch);
+}
+
 static hx_status sweep_level(sweep *s, hx_arena *scratch)
 {
-    const level_loans *loans = &s->loans[s->level];
     HX_TRY(run(s, start_level));
-    for (s->color = 0; s->color < s->factor->matrix->neighbors.color_count[s->level]; s->color++) {
-        const int64_t mark = scratch->bytes;
-        for (const itinerary *v = s->itineraries; v < s->itineraries + s->wave.count; v++)
-            for (int i = 0; i < v->count; i++)
-                if (is_due(s, &v->items[i]))
-                    loan_of(loans, v->items[i].cell)->is_wanted = true;
-        HX_TRY(loans_borrow(loans, scratch));
-        HX_TRY(run(s, sweep_batch));
+    const int64_t mark = scratch->bytes;
+    for (s->color = 0; s->color < s->factor->matrix->neighbors->color_count[s->level]; s->color++) {
+        const hx_status status = sweep_color(s, scratch);
+        loans_return(&s->loans);
+        HX_TRY(status);
         hx_arena_rewind(scratch, mark);
     }
     return HX_OK;
@@ -282,7 +338,7 @@ static hx_status next_wave(sweep *s, int64_t end, hx_arena *scratch)
 {
     const cluster_tree *tree = s->targets->sources;
     const int64_t mark = scratch->bytes;
-    const int leaf_size = cell_size(tree, NULL, level_first(tree->depth));
+    const int leaf_size = (int)(tree_unknowns(tree) >> tree->depth);
     s->wave = (hx_range){s->wave.first + s->wave.count, 0};
     for (int64_t bytes = 0; s->wave.first + s->wave.count < end &&
                             bytes < (int64_t)WAVE_BYTES_A_THREAD * tree->team->threads;) {
@@ -297,35 +353,33 @@ static hx_status next_wave(sweep *s, int64_t end, hx_arena *scratch)
     return HX_OK;
 }
 
-static hx_status offer_cells(sweep *s, const point_set *points, hx_arena *scratch)
+static hx_status share_outlines(sweep *s)
 {
     const cluster_tree *tree = s->targets->sources;
+    HX_TRY(hx_agree(tree->context,
+                    table_create(&s->outlines, tree, sizeof(outline), NULL, &s->outline_memory)));
     for (int level = 0; level <= tree->depth; level++) {
-        HX_TRY(loans_create(&s->loans[level], tree, level, scratch));
         const hx_range own = tree_owned(tree, level);
-        for (int cell = (int)own.first; cell < own.first + own.count; cell++) {
-            const elimination *e = &s->factor->cells[cell];
-            struct loan_part *parts = loan_of(&s->loans[level], cell)->parts;
-            parts[POINTS] = loan_points(points[cell]);
-            parts[ORDER] =
-                (struct loan_part){e->id.order, points[cell].count * (int64_t)sizeof(int)};
-            parts[INTERPOLATION] = loan_block(e->id.t);
-            parts[PIVOT] = loan_block(e->pivot);
-            parts[MULTIPLIERS] = loan_block(e->multipliers[0]);
+        for (int cell = (int)own.first; range_has(own, cell); cell++) {
+            const block t = elimination_of(&s->factor->cells, cell)->id.t;
+            *(outline *)table_at(&s->outlines, cell) =
+                (outline){t.rows + t.cols, t.rows, cell_color(s->factor->matrix->neighbors, cell)};
         }
     }
-    return HX_OK;
+    HX_TRY(table_share_top(&s->outlines, tree));
+    targets_want_reached(s->targets, &s->outlines);
+    return fetch_outlines(s);
 }
 
 static hx_status sweep_all(sweep *s, target_set *t, hx_arena *scratch)
 {
     hx_context *context = t->tree.context;
     const hx_range own = tree_owned(&t->tree, t->tree.depth);
-    point_set *points = hx_arena_take(scratch, tree_cells(t->sources), sizeof *points);
     s->itineraries = hx_arena_take(scratch, own.count, sizeof *s->itineraries);
-    HX_TRY(hx_agree(context, hx_arena_status(scratch)));
-    HX_TRY(zones_find(s->factor, t, PROBE_SHARE * s->negligible, points));
-    HX_TRY(offer_cells(s, points, scratch));
+    HX_TRY(
+        hx_agree(context, table_create(&s->points, t->sources, sizeof(point_set), NULL, scratch)));
+    HX_TRY(zones_find(s->factor, t, PROBE_SHARE * s->negligible, &s->points));
+    HX_TRY(share_outlines(s));
     s->wave.first = own.first;
     for (int64_t left = 1; left > 0;) {
         HX_TRY(hx_agree(context, next_wave(s, own.first + own.count, scratch)));
@@ -343,11 +397,16 @@ hx_status forms_compute(const factorization *f, target_set *t, double negligible
     block_zero(traces);
     for (int i = 0; i < t->tree.points.count; i++)
         forms[i] = 0;
-    sweep s = {
-        .factor = f, .targets = t, .negligible = negligible, .forms = forms, .traces = traces};
+    sweep s = {.factor = f,
+               .targets = t,
+               .negligible = negligible,
+               .forms = forms,
+               .traces = traces,
+               .outline_memory = workers_arena(t->tree.team)};
     hx_arena scratch = workers_arena(t->tree.team);
     const hx_status status = sweep_all(&s, t, &scratch);
-    t->zones = NULL;
+    t->zones = (cell_table){0};
+    hx_arena_release(&s.outline_memory);
     hx_arena_release(&scratch);
     return status;
 }

@@ -18,28 +18,26 @@ typedef struct {
     const scalar *type;
     int level;
     hx_range own;
-    active_level active; /* its cells shrink only when the level ends */
+    active_level *active; /* its cells shrink only when the level ends */
     int64_t count;
     pair *pairs; /* by own cell and its linked list; of two own cells, the higher has the data */
     int64_t *starts; /* of each own cell's pairs */
     hx_arena blocks, memory;
 } front;
 
-/* Collective. Starts the leaves' level if `below` is NULL, else the one above it, with no blocks.
- * Destroy the result whether or not this succeeds. */
-hx_status front_create(front *f, kernel_matrix *m, const scalar *type, int *ranks,
-                       const front *below);
+/* Local. It has no blocks yet. Destroy it whether or not this succeeds. */
+hx_status front_create(front *f, kernel_matrix *m, const scalar *type, active_level *active);
 void front_destroy(front *f);
 
 static inline bool front_owns(const front *f, int cell)
 {
-    return cell >= f->own.first && cell < f->own.first + f->own.count;
+    return range_has(f->own, cell);
 }
 
 /* The unknowns that a cell starts with. */
 static inline int front_size(const front *f, int cell)
 {
-    return cell_size(&f->matrix->tree, f->active.ranks, cell);
+    return active_sizes_of(f->active, cell).size;
 }
 
 /* A cell's block with itself is always in double precision: see eliminate.h. */

@@ -4,8 +4,8 @@
 hx_status intake_begin(intake *in, const panel_table *t, compressor *c, int cell, hx_arena *scratch)
 {
     const front *f = t->front;
-    const neighbors *n = &f->matrix->neighbors;
-    const cell_list linked = n->linked.lists[cell];
+    const neighbors *n = f->matrix->neighbors;
+    const cell_list linked = relation_list(&n->linked, cell);
     int *seen = hx_arena_take(scratch, linked.count, sizeof *seen);
     void **stored = hx_arena_take(scratch, linked.count, sizeof *stored);
     HX_TRY(hx_arena_status(scratch));
@@ -14,8 +14,9 @@ hx_status intake_begin(intake *in, const panel_table *t, compressor *c, int cell
         const int other = seen[count] = linked.cells[i];
         stored[count] = front_pair(f, cell, other)->data;
         const bool is_cousin =
-            cell > 0 && cell_list_find(n->close.lists[cell_parent(cell)], cell_parent(other)) >= 0;
-        count += (stored[count] || is_cousin) && cell_list_find(n->near.lists[cell], other) < 0;
+            cell > 0 &&
+            cell_list_find(relation_list(&n->close, cell_parent(cell)), cell_parent(other)) >= 0;
+        count += (stored[count] || is_cousin) && !are_near(t, cell, other);
     }
     *in = (intake){.cell = cell};
     for (int side = 0; side < f->matrix->sides; side++)
@@ -30,17 +31,19 @@ static bool sketch_outer_rows(const panel_table *t, int cell, int source, int si
 {
     const panel *p = panel_of(t, source);
     const cell_list cells = panel_cells(t, source);
+    const bool joins = !is_shareable(t->front, source);
     bool has_rows = false;
-    for (int slot = 0, first = 0; slot <= cells.count; slot++) {
-        if (slot < cells.count && cell_list_find(panel_cells(t, cell), cells.cells[slot]) < 0)
+    for (int first = 0, end = 0; first < cells.count; first = end) {
+        end = first + 1;
+        if (are_near(t, cell, cells.cells[first]))
             continue;
-        const int count = p->starts[slot] - p->starts[first];
+        while (joins && end < cells.count && !are_near(t, cell, cells.cells[end]))
+            end++;
+        block rows = p->pieces[first].formed[side];
+        rows.rows = p->starts[end] - p->starts[first];
         if (outer)
-            sketch_add(outer, OP_PLAIN,
-                       block_rows(panel_block(t, source, side), p->starts[first], count),
-                       p->weights + p->starts[first]);
-        has_rows |= count > 0;
-        first = slot + 1;
+            sketch_add(outer, OP_PLAIN, rows, p->weights + p->starts[first]);
+        has_rows |= rows.rows > 0;
     }
     return has_rows;
 }
@@ -50,6 +53,8 @@ static bool sketch_outer_rows(const panel_table *t, int cell, int source, int si
 static hx_status stack_fill_in(intake *in, const panel_table *t, int source, int side,
                                hx_arena *scratch)
 {
+    if (!in->rows.is_needed || !sketch_outer_rows(t, in->cell, source, side, NULL))
+        return HX_OK;
     const kernel_matrix *m = t->front->matrix;
     const block right = panel_rows(t, source, panel_p(m, other_side(m, side)), in->cell);
     const uint64_t seed = (uint64_t)source << 32 | (uint64_t)(2 * in->cell + side);
@@ -69,26 +74,36 @@ static hx_status stack_fill_in(intake *in, const panel_table *t, int source, int
     return HX_OK;
 }
 
-static hx_status take_in(intake *in, const panel_table *t, int source, hx_arena *scratch)
+static hx_status update_diagonal(intake *in, const panel_table *t, int source, int side,
+                                 hx_arena *scratch)
 {
+    return panel_subtract(t, source, side, in->cell, in->cell, in->diagonal[side], scratch);
+}
+
+typedef hx_status taker(intake *in, const panel_table *t, int source, int side, hx_arena *scratch);
+
+static hx_status take_in(intake *in, const panel_table *t, int *done, int color, taker *take,
+                         hx_arena *scratch)
+{
+    const cell_list near = panel_cells(t, in->cell);
     const int64_t mark = scratch->bytes;
-    const bool has_fill_in = in->rows.is_needed && sketch_outer_rows(t, in->cell, source, 0, NULL);
-    for (int side = 0; side < t->front->matrix->sides; side++) {
-        HX_TRY(panel_subtract(t, source, side, in->cell, in->cell, in->diagonal[side], scratch));
-        if (has_fill_in)
-            HX_TRY(stack_fill_in(in, t, source, side, scratch));
-        hx_arena_rewind(scratch, mark);
-    }
+    for (; *done < color; ++*done)
+        for (const int *source = near.cells; source < near.cells + near.count; source++) {
+            const bool is_due = color_of(t, *source) == *done && panel_of(t, *source)->rest > 0;
+            for (int side = 0; is_due && side < t->front->matrix->sides; side++) {
+                HX_TRY(take(in, t, *source, side, scratch));
+                hx_arena_rewind(scratch, mark);
+            }
+        }
     return HX_OK;
 }
 
-hx_status intake_advance(intake *in, const panel_table *t, int color, hx_arena *scratch)
+hx_status intake_rows(intake *in, const panel_table *t, int color, hx_arena *scratch)
 {
-    const cell_list near = panel_cells(t, in->cell);
-    for (; in->colors < color; in->colors++)
-        for (const int *source = near.cells; source < near.cells + near.count; source++)
-            if (t->front->matrix->neighbors.color[*source] == in->colors &&
-                panel_of(t, *source)->rest > 0)
-                HX_TRY(take_in(in, t, *source, scratch));
-    return HX_OK;
+    return take_in(in, t, &in->row_colors, color, stack_fill_in, scratch);
+}
+
+hx_status intake_diagonal(intake *in, const panel_table *t, int color, hx_arena *scratch)
+{
+    return take_in(in, t, &in->diagonal_colors, color, update_diagonal, scratch);
 }

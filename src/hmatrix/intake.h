@@ -8,7 +8,7 @@
 
 typedef struct {
     int cell;
-    int colors; /* whose sources it has taken in */
+    int row_colors, diagonal_colors; /* whose sources each has taken in */
     compression rows;
     block diagonal[2]; /* the cell's present block with itself, by side: the lower triangles */
 } intake;
@@ -17,7 +17,8 @@ typedef struct {
 hx_status intake_begin(intake *in, const panel_table *t, compressor *c, int cell,
                        hx_arena *scratch);
 
-/* Takes in the sources of the colors before this one. */
-hx_status intake_advance(intake *in, const panel_table *t, int color, hx_arena *scratch);
+/* Each takes in the sources of the colors before this one. */
+hx_status intake_rows(intake *in, const panel_table *t, int color, hx_arena *scratch);
+hx_status intake_diagonal(intake *in, const panel_table *t, int color, hx_arena *scratch);
 
 #endif

@@ -2,46 +2,50 @@
 #ifndef HIERAX_HMATRIX_LOANS_H
 #define HIERAX_HMATRIX_LOANS_H
 
+#include <hierax/mail.h>
+
 #include "geometry/tree.h"
 
-enum { LOAN_PARTS = 5 };
+enum { LOAN_PARTS = 7 };
 
 typedef struct {
-    atomic_bool is_wanted;
-    struct loan_part {
-        void *data;
-        int64_t bytes;
-    } parts[LOAN_PARTS];
+    int cell;
+    hx_part parts[LOAN_PARTS];
 } loan;
 
-/* One loan for each cell of a level. Owners set their cells' parts. */
+/* Sets the parts of an own cell. */
+typedef void lender(const void *data, loan *l);
+
 typedef struct {
-    const cluster_tree *tree;
-    int level;
-    loan *cells;
-} level_loans;
+    int64_t count;
+    loan *items; /* by cell */
+    hx_inbox inbox;
+} loan_list;
 
-/* Collective. All are empty, and in the arena. */
-hx_status loans_create(level_loans *l, const cluster_tree *tree, int level, hx_arena *arena);
+/* Collective. Borrows cells of one level, which may repeat in the list, and which it sorts. What it
+ * needs goes in the arena. Return the loans whether or not this succeeds. */
+hx_status loans_borrow(loan_list *loans, const cluster_tree *tree, int64_t count, int *cells,
+                       lender *lend, const void *data, hx_arena *arena);
+void loans_return(loan_list *loans);
 
-static inline loan *loan_of(const level_loans *l, int cell)
-{
-    return &l->cells[cell - level_first(l->level)];
-}
+const hx_part *loan_parts(const loan_list *loans, int cell);
 
 /* For a whole set, not a slice of one. */
-static inline struct loan_part loan_points(point_set set)
+static inline hx_part loan_points(point_set set)
 {
-    return (struct loan_part){set.payloads, set.count * point_set_stride(set.payload_size)};
+    return (hx_part){set.count * point_set_stride(set.payload_size), set.payloads};
+}
+
+static inline point_set loaned_points(hx_part part, size_t payload_size)
+{
+    return point_set_at(part.data, (int)(part.bytes / point_set_stride(payload_size)),
+                        payload_size);
 }
 
 /* For a block with no gaps between its columns. */
-static inline struct loan_part loan_block(block a)
+static inline hx_part loan_block(block a)
 {
-    return (struct loan_part){a.data, block_bytes(a)};
+    return (hx_part){block_bytes(a), a.data};
 }
-
-/* Collective. Gets the parts of the wanted cells, in the arena, and leaves none wanted. */
-hx_status loans_borrow(const level_loans *l, hx_arena *arena);
 
 #endif

@@ -7,6 +7,24 @@
 
 #include "hmatrix/tuning.h"
 
+hx_status matrix_create(kernel_matrix *m, geometry *g, workers *team)
+{
+    g->users++;
+    m->geometry = g;
+    m->neighbors = &g->neighbors;
+    m->tree = g->tree;
+    m->tree.team = team;
+    return HX_NEW(m->tree.points.scale, m->tree.points.count);
+}
+
+void matrix_destroy(kernel_matrix *m)
+{
+    hx_arena_release(&m->memory);
+    samples_destroy(&m->samples);
+    free(m->tree.points.scale);
+    geometry_release(&m->geometry);
+}
+
 void matrix_set_kernel(kernel_matrix *m, const hx_kernel *kernel)
 {
     m->kernel = *kernel;
@@ -111,41 +129,31 @@ hx_status matrix_keep_whole(kernel_matrix *m)
                     workers_run(m->tree.team, tree_owned(&m->tree, 0).count, evaluate_whole, m));
 }
 
-static hx_status keep_odd(kernel_matrix *m, int64_t count, const int64_t *positions)
+static hx_status add_odd(kernel_matrix *m, const bool *marks, bool *is_odd)
 {
-    int64_t *kept = hx_arena_take(&m->memory, count, sizeof *kept);
-    HX_TRY(hx_agree(m->tree.context, hx_arena_status(&m->memory)));
-    for (int64_t i = 0; i < count; i++)
-        kept[i] = positions[i];
-    odd_points odd = {.list = {count, .positions = kept}};
-    HX_TRY(tree_share(&m->tree, odd.list, (block){.type = m->type}, &odd.points, &(block){0},
-                      &m->memory));
+    const cluster_tree *tree = &m->tree;
+    const int unknowns = tree->options.unknowns;
+    for (int i = 0; i < tree->points.count; i++)
+        is_odd[i / unknowns] |= marks[i];
+    for (int64_t i = 0; i < m->odd.list.count; i++)
+        if (tree_slot(tree, m->odd.list.positions[i]) >= 0)
+            is_odd[m->odd.list.positions[i] - tree->first] = true;
+    odd_points odd;
+    HX_TRY(tree_list(tree, is_odd, &odd.list, &m->memory));
+    HX_TRY(
+        tree_share(tree, odd.list, (block){.type = m->type}, &odd.points, &(block){0}, &m->memory));
     m->odd = odd;
     return HX_OK;
 }
 
 hx_status matrix_add_odd(kernel_matrix *m, const bool *marks)
 {
-    const cluster_tree *tree = &m->tree;
-    const int unknowns = tree->options.unknowns;
-    int64_t *mine = NULL;
-    hx_status status = hx_agree(tree->context, HX_NEW(mine, tree->points.count / unknowns));
-    int64_t count = 0;
-    for (int64_t i = 0, old = 0; status == HX_OK && i < tree->points.count / unknowns; i++) {
-        while (old < m->odd.list.count && m->odd.list.positions[old] < tree->first + i)
-            old++;
-        if (memchr(marks + i * unknowns, true, (size_t)unknowns) ||
-            (old < m->odd.list.count && m->odd.list.positions[old] == tree->first + i))
-            mine[count++] = tree->first + i;
-    }
-    void *all = NULL;
+    bool *is_odd = NULL;
+    hx_status status = hx_agree(m->tree.context, HX_NEW(is_odd, m->tree.points.count));
     if (status == HX_OK)
-        status = hx_array_gather(tree->context, HX_INT64, count, mine, HX_ALL_RANKS, &count, &all);
-    if (status == HX_OK)
-        status = keep_odd(m, count, all);
+        status = add_odd(m, marks, is_odd);
     m->memory.failed = false;
-    free(all);
-    free(mine);
+    free(is_odd);
     return status;
 }
 

@@ -9,6 +9,7 @@
 #define HIERAX_HMATRIX_MATRIX_H
 
 #include "dense/block.h"
+#include "geometry/geometry.h"
 #include "geometry/samples.h"
 
 /* Points with entries that no sample would find, which every cell is compressed against. */
@@ -18,8 +19,9 @@ typedef struct {
 } odd_points;
 
 typedef struct {
-    cluster_tree tree;
-    neighbors neighbors;
+    geometry *geometry;
+    cluster_tree tree; /* a view of the geometry's, with this matrix's team and scales */
+    neighbors *neighbors;
     far_samples samples;
     odd_points odd;
     hx_kernel kernel;
@@ -31,6 +33,12 @@ typedef struct {
     void (*progress)(void *data, const char *phase, double fraction);
     void *progress_data;
 } kernel_matrix;
+
+/* Local. Takes one use of the geometry. Destroy the matrix whether or not this succeeds. */
+hx_status matrix_create(kernel_matrix *m, geometry *g, workers *team);
+
+/* Collective. */
+void matrix_destroy(kernel_matrix *m);
 
 void matrix_set_kernel(kernel_matrix *m, const hx_kernel *kernel);
 

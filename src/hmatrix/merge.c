@@ -1,29 +1,45 @@
 /* The block between two skeletons is formed once, with all its sources, by the owner of the pair's
- * home cell. It goes straight into the parents' block, or to their owners. */
+ * home cell. It goes straight into the parents' block, or by mail to their owners: first up to the
+ * owner of the home's parent, and from there across. */
 #include "hmatrix/merge.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "hmatrix/ship.h"
+#include "hmatrix/team.h"
 
 /* The children's blocks that were formed ahead, by the sides of the high and the low child. */
 typedef void *quadrants[2][2];
 
+/* A block between two skeletons that some other rank needs. */
+typedef struct {
+    int high, low;
+    int rank; /* that it goes to next, or -1 */
+    hx_part block;
+} parcel;
+
 typedef struct {
     front *front;
     panel_table *below;
+    post *post;
     quadrants *parts; /* for each of the front's pairs */
-    int64_t leaving_count;
-    parcel *leaving; /* each pair once */
+    int64_t count;
+    parcel *parcels; /* formed here, and then those that have come */
     hx_arena memory;
 } merger;
 
-/* The place in the high cell's near list, from `i` on, of the next source near both ends. */
+static cell_list home_cells(const panel_table *t, const pair *p)
+{
+    return panel_cells(t, pair_home(p->high, p->low));
+}
+
+/* The place in the home's near list, from `i` on, of the next source near both ends. */
 static int next_source(const panel_table *t, const pair *p, int i)
 {
-    const cell_list near = panel_cells(t, p->high);
-    while (i < near.count && !(cell_list_find(panel_cells(t, p->low), near.cells[i]) >= 0 &&
-                               panel_of(t, near.cells[i])->rest > 0))
+    const cell_list near = home_cells(t, p);
+    const int other = p->high + p->low - pair_home(p->high, p->low);
+    while (i < near.count &&
+           !(are_near(t, near.cells[i], other) && panel_of(t, near.cells[i])->rest > 0))
         i++;
     return i;
 }
@@ -31,8 +47,8 @@ static int next_source(const panel_table *t, const pair *p, int i)
 static int64_t skeleton_bytes(const panel_table *t, const pair *p)
 {
     const front *f = t->front;
-    return pair_bytes(f->matrix, front_type(f, p->high == p->low),
-                      active_count(&f->active, p->high), active_count(&f->active, p->low));
+    return pair_bytes(f->matrix, front_type(f, p->high == p->low), active_count(f->active, p->high),
+                      active_count(f->active, p->low));
 }
 
 /* The pair, if this rank is to form its block because that is not the kernel's. */
@@ -40,7 +56,7 @@ static const pair *pair_to_form(const panel_table *t, int high, int low)
 {
     const pair *p =
         front_owns(t->front, pair_home(high, low)) ? front_pair(t->front, high, low) : NULL;
-    return p && (p->data || next_source(t, p, 0) < panel_cells(t, high).count) ? p : NULL;
+    return p && (p->data || next_source(t, p, 0) < home_cells(t, p).count) ? p : NULL;
 }
 
 static hx_status form_side(const panel_table *t, const pair *p, int side, block to,
@@ -54,9 +70,9 @@ static hx_status form_side(const panel_table *t, const pair *p, int side, block 
     else if (p->data)
         block_take(to, OP_PLAIN, front_block(f, p, side), high->order, panel_of(t, p->low)->order);
     else
-        HX_TRY(matrix_evaluate(f->matrix, side, active_points(&f->active, p->high),
-                               active_points(&f->active, p->low), to, scratch));
-    const cell_list near = panel_cells(t, p->high);
+        HX_TRY(matrix_evaluate(f->matrix, side, active_points(f->active, p->high),
+                               active_points(f->active, p->low), to, scratch));
+    const cell_list near = home_cells(t, p);
     for (int i = next_source(t, p, 0); i < near.count; i = next_source(t, p, i + 1))
         if (!is_diagonal || comes_before(t, p->high, near.cells[i]))
             HX_TRY(panel_subtract(t, near.cells[i], side, p->high, p->low, to, scratch));
@@ -67,11 +83,11 @@ static hx_status form(const panel_table *t, const pair *p, void *data, hx_arena 
 {
     front *f = t->front;
     for (int side = 0; side < f->matrix->sides; side++)
-        HX_TRY(form_side(t, p, side,
-                         pair_side(front_type(f, p->high == p->low), data, side,
-                                   active_count(&f->active, p->high),
-                                   active_count(&f->active, p->low)),
-                         scratch));
+        HX_TRY(
+            form_side(t, p, side,
+                      pair_side(front_type(f, p->high == p->low), data, side,
+                                active_count(f->active, p->high), active_count(f->active, p->low)),
+                      scratch));
     if (p->data)
         hx_arena_drop(&f->blocks, p->data, front_bytes(f, p));
     return HX_OK;
@@ -84,61 +100,139 @@ static bool stays(const merger *m, const pair *p)
     return front_owns(m->front, cell_parent(p->high)) && front_owns(m->front, cell_parent(p->low));
 }
 
-static hx_status form_leaving(void *data, int64_t index, hx_arena *scratch)
+/* A ghost that is near no own cell has told this rank nothing so far. */
+static hx_status learn_skeletons(const merger *m)
 {
-    const merger *m = data;
-    const parcel *p = &m->leaving[index];
-    return form(m->below, front_pair(m->below->front, p->high, p->low), p->message.data, scratch);
+    const active_level *active = m->below->front->active;
+    for (int local = 0; local < active->records.view; local++) {
+        panel *p = &m->below->panels[local];
+        const point_set skeleton =
+            active_points(active, (int)hx_graph_global(active->records.graph, local));
+        if (!p->starts)
+            *p = (panel){skeleton.origin, .rank = skeleton.count};
+    }
+    for (int local = 0;
+         active->records.own.count < active->records.view && local < active->records.view; local++)
+        HX_TRY(panel_keep_skeletons(m->below, (int)hx_graph_global(active->records.graph, local)));
+    return HX_OK;
 }
 
-static hx_status list_leaving(merger *m)
+static hx_status form_parcel(void *data, int64_t index, hx_arena *scratch)
+{
+    const merger *m = data;
+    const parcel *p = &m->parcels[index];
+    return form(m->below, front_pair(m->below->front, p->high, p->low), p->block.data, scratch);
+}
+
+static hx_status list_parcels(merger *m)
 {
     const front *f = m->below->front;
     int64_t most = 0;
     for (const pair *p = f->pairs; p < f->pairs + f->count; p++)
         most += !stays(m, p);
-    m->leaving = hx_arena_take(&m->memory, 3 * most, sizeof *m->leaving);
+    m->parcels = hx_arena_take(&m->memory, most, sizeof *m->parcels);
     m->parts = hx_arena_take(&m->memory, m->front->count, sizeof *m->parts);
     HX_TRY(hx_arena_status(&m->memory));
     memset(m->parts, 0, (size_t)m->front->count * sizeof *m->parts);
     for (const pair *p = f->pairs; p < f->pairs + f->count; p++)
         if (!stays(m, p) && pair_to_form(m->below, p->high, p->low) == p) {
             const int64_t bytes = skeleton_bytes(m->below, p);
-            m->leaving[m->leaving_count++] =
-                (parcel){p->high, p->low, {0, bytes, hx_arena_take(&m->memory, bytes, 1)}};
+            m->parcels[m->count++] =
+                (parcel){p->high, p->low, -1, {bytes, hx_arena_take(&m->memory, bytes, 1)}};
         }
-    HX_TRY(hx_arena_status(&m->memory));
-    return workers_run(f->matrix->tree.team, m->leaving_count, form_leaving, m);
+    return hx_arena_status(&m->memory);
 }
 
-static void deliver(const merger *m, const parcel *p)
+static void run(merger *m, int64_t count, task function)
 {
-    const pair *parents = front_pair(m->front, cell_parent(p->high), cell_parent(p->low));
-    m->parts[parents - m->front->pairs][cell_side(p->high)][cell_side(p->low)] = p->message.data;
+    if (!m->post->has_failed)
+        post_note(m->post, workers_run(m->front->matrix->tree.team, count, function, m));
 }
 
-static hx_status send_leaving(merger *m)
+static void form_parcels(void *data)
 {
-    const cluster_tree *tree = &m->front->matrix->tree;
-    HX_TRY(hx_agree(tree->context, list_leaving(m)));
-    parcels outgoing = {0, m->leaving + m->leaving_count};
-    for (int64_t i = 0; i < m->leaving_count; i++) {
-        parcel p = m->leaving[i];
-        const int owners[2] = {hx_mapping_owner(tree->mapping, cell_parent(p.high)),
-                               hx_mapping_owner(tree->mapping, cell_parent(p.low))};
-        for (int end = owners[0] == owners[1]; end < 2; end++) {
-            p.message.rank = owners[end];
-            if (owners[end] == hx_context_rank(tree->context))
-                deliver(m, &p);
-            else
-                outgoing.items[outgoing.count++] = p;
-        }
+    run(data, ((merger *)data)->count, form_parcel);
+}
+
+static void *allocate(void *data, const hx_letter *arriving, int64_t bytes)
+{
+    (void)arriving;
+    return hx_arena_take(&((merger *)data)->memory, bytes, 1);
+}
+
+static int compare_parcels(const void *a, const void *b)
+{
+    return ((const parcel *)a)->rank - ((const parcel *)b)->rank;
+}
+
+/* Going up, a parcel is for the owner of its home's parent. From there it goes across to the owner
+ * of the other parent. A letter has the parcels' records, and then their blocks. */
+static hx_status send_parcels(merger *m, bool goes_up)
+{
+    const front *f = m->front;
+    for (parcel *p = m->parcels; p < m->parcels + m->count; p++) {
+        const int home = pair_home(p->high, p->low);
+        const int parent = cell_parent(goes_up ? home : p->high + p->low - home);
+        const bool leaves = !front_owns(f, parent) && (goes_up || front_owns(f, cell_parent(home)));
+        p->rank = leaves ? hx_mapping_owner(f->matrix->tree.mapping, parent) : -1;
     }
-    parcels incoming;
-    HX_TRY(ship(tree->context, outgoing, &incoming, &m->memory));
-    for (const parcel *p = incoming.items; p < incoming.items + incoming.count; p++)
-        deliver(m, p);
+    qsort(m->parcels, (size_t)m->count, sizeof *m->parcels, compare_parcels);
+    hx_part *parts = hx_arena_take(&m->memory, m->count + 1, sizeof *parts);
+    HX_TRY(hx_arena_status(&m->memory));
+    for (int64_t first = 0, count = 0; first < m->count; first += count) {
+        parcel *p = &m->parcels[first];
+        for (count = 0; first + count < m->count && p[count].rank == p->rank; count++)
+            parts[1 + count] = p[count].block;
+        parts[0] = (hx_part){count * (int64_t)sizeof *p, p};
+        if (p->rank >= 0)
+            post_send(m->post, (hx_letter){p->rank, .count = 1 + count, .parts = parts});
+    }
     return HX_OK;
+}
+
+/* The list moves, since letters on their way out may still read the old one. */
+static hx_status add_parcels(merger *m, const hx_letter *l)
+{
+    parcel *all = hx_arena_take(&m->memory, m->count + l->count - 1, sizeof *all);
+    HX_TRY(hx_arena_status(&m->memory));
+    m->parcels = memcpy(all, m->parcels, (size_t)m->count * sizeof *all);
+    for (int64_t i = 1; i < l->count; i++, m->count++) {
+        all[m->count] = ((const parcel *)l->parts->data)[i - 1];
+        all[m->count].block = l->parts[i];
+    }
+    return HX_OK;
+}
+
+static void move_parcels(merger *m, hx_mail_scope scope)
+{
+    const front *f = m->front;
+    const bool goes_up = scope == HX_MAIL_MERGE;
+    post_open(m->post, f->matrix->neighbors->linked.graphs[f->level + goes_up], scope, allocate, m);
+    if (!m->post->has_failed)
+        post_note(m->post, send_parcels(m, goes_up));
+    post_seal(m->post);
+    for (hx_letter l; post_receive(m->post, true, &l);)
+        post_note(m->post, add_parcels(m, &l));
+    post_close(m->post);
+}
+
+static void trade_parcels(merger *m)
+{
+    if (!m->post->has_failed)
+        post_note(m->post, learn_skeletons(m));
+    if (!m->post->has_failed)
+        post_note(m->post, list_parcels(m));
+    post_note(m->post, team_run(m->below->front->active, form_parcels, m));
+    move_parcels(m, HX_MAIL_MERGE);
+    move_parcels(m, HX_MAIL_NEIGHBORS);
+    const front *f = m->front;
+    for (const parcel *p = m->parcels; !m->post->has_failed && p < m->parcels + m->count; p++) {
+        const int high = cell_parent(p->high);
+        const int low = cell_parent(p->low);
+        if (front_owns(f, high) || front_owns(f, low))
+            m->parts[front_pair(f, high, low) - f->pairs][cell_side(p->high)][cell_side(p->low)] =
+                p->block.data;
+    }
 }
 
 /* The parents' blocks */
@@ -146,8 +240,8 @@ static hx_status send_leaving(merger *m)
 /* Where a child's skeleton is among its parent's unknowns. */
 static hx_range child_part(const front *f, int cell, int side)
 {
-    const int *ranks = f->active.ranks + cell_child(cell, 0);
-    return (hx_range){side ? ranks[0] : 0, ranks[side]};
+    const active_sizes sizes = active_sizes_of(f->active, cell);
+    return side ? (hx_range){sizes.split, sizes.size - sizes.split} : (hx_range){0, sizes.split};
 }
 
 /* From `data`, or from the kernel if there is none. */
@@ -155,9 +249,9 @@ static hx_status fill_part(const front *f, const pair *p, hx_range rows, hx_rang
                            const scalar *type, void *data, hx_arena *scratch)
 {
     const point_set high =
-        point_set_slice(active_points(&f->active, p->high), (int)rows.first, (int)rows.count);
+        point_set_slice(active_points(f->active, p->high), (int)rows.first, (int)rows.count);
     const point_set low =
-        point_set_slice(active_points(&f->active, p->low), (int)cols.first, (int)cols.count);
+        point_set_slice(active_points(f->active, p->low), (int)cols.first, (int)cols.count);
     for (int side = 0; side < f->matrix->sides; side++) {
         const block to =
             block_cols(block_rows(front_block(f, p, side), (int)rows.first, high.count),
@@ -189,6 +283,12 @@ static hx_status form_quadrants(const merger *m, const pair *p, bool *is_changed
     return HX_OK;
 }
 
+static bool is_near_pair(const front *f, const pair *p)
+{
+    const int own = front_owns(f, p->high) ? p->high : p->low;
+    return cell_list_find(near_cells(f->matrix->neighbors, own), p->high + p->low - own) >= 0;
+}
+
 static hx_status merge_pair(void *data, int64_t index, hx_arena *scratch)
 {
     const merger *m = data;
@@ -199,7 +299,7 @@ static hx_status merge_pair(void *data, int64_t index, hx_arena *scratch)
     bool is_changed = false;
     if (m->below)
         HX_TRY(form_quadrants(m, p, &is_changed, scratch));
-    if (!is_changed && cell_list_find(f->matrix->neighbors.near.lists[p->high], p->low) < 0)
+    if (!is_changed && !is_near_pair(f, p))
         return HX_OK;
     p->data = hx_arena_take(&f->blocks, front_bytes(f, p), 1);
     HX_TRY(hx_arena_status(&f->blocks));
@@ -214,13 +314,16 @@ static hx_status merge_pair(void *data, int64_t index, hx_arena *scratch)
     return HX_OK;
 }
 
-hx_status merge_blocks(front *f, panel_table *below)
+static void merge_pairs(void *data)
 {
-    const cluster_tree *tree = &f->matrix->tree;
-    merger m = {f, below, .memory = workers_arena(tree->team)};
-    hx_status status = below ? send_leaving(&m) : HX_OK;
-    if (status == HX_OK)
-        status = hx_agree(tree->context, workers_run(tree->team, f->count, merge_pair, &m));
+    run(data, ((merger *)data)->front->count, merge_pair);
+}
+
+void merge_blocks(front *f, panel_table *below, post *mail)
+{
+    merger m = {f, below, mail, .memory = workers_arena(f->matrix->tree.team)};
+    if (below)
+        trade_parcels(&m);
+    post_note(mail, team_run(f->active, merge_pairs, &m));
     hx_arena_release(&m.memory);
-    return status;
 }

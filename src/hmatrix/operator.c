@@ -1,6 +1,12 @@
 #include "hmatrix/operator.h"
 
-#include <stdlib.h>
+#include "comm/veto.h"
+#include "hmatrix/team.h"
+
+static interpolation *basis_of(const h2_operator *op, int cell)
+{
+    return table_at(&op->bases, cell);
+}
 
 /* Building */
 
@@ -8,6 +14,7 @@ typedef struct {
     h2_operator *op;
     active_level *active;
     compressor compressor;
+    hx_status status;
 } builder;
 
 static hx_status compress(void *data, int64_t index, hx_arena *scratch)
@@ -17,43 +24,47 @@ static hx_status compress(void *data, int64_t index, hx_arena *scratch)
     const int cell = (int)(b->active->records.own.first + index);
     interpolation id;
     compression rows;
-    HX_TRY(compression_begin(&rows, &b->compressor, cell, op->matrix->neighbors.far.lists[cell],
-                             NULL, scratch));
+    HX_TRY(compression_begin(&rows, &b->compressor, cell,
+                             relation_list(&op->matrix->neighbors->far, cell), NULL, scratch));
     HX_TRY(compression_end(&rows, &id));
-    return interpolation_copy(&op->bases[cell], &id, op->accuracy.type, &op->memory);
+    return interpolation_copy(basis_of(op, cell), &id, op->accuracy.type, &op->memory);
+}
+
+static void compress_cells(void *data)
+{
+    builder *b = data;
+    b->status = workers_run(b->active->tree->team, b->active->records.own.count, compress, b);
 }
 
 static hx_status shrink(void *data, int64_t index, hx_arena *scratch)
 {
     const builder *b = data;
     const int cell = (int)(b->active->records.own.first + index);
-    return active_shrink(b->active, cell, &b->op->bases[cell], NULL, scratch);
+    return active_shrink(b->active, cell, basis_of(b->op, cell), NULL, scratch);
 }
 
-static hx_status compress_level(h2_operator *op, active_level *active)
+static hx_status compress_level(void *data, active_level *active, active_level *below)
 {
-    const cluster_tree *tree = &op->matrix->tree;
-    builder b = {op, active, {.matrix = op->matrix, .active = active, .accuracy = op->accuracy}};
-    const int64_t count = active->records.own.count;
+    (void)below;
+    h2_operator *op = data;
+    builder b = {op, active,
+                 .compressor = {.matrix = op->matrix, .active = active, .accuracy = op->accuracy}};
     const int64_t mark = op->memory.bytes;
     for (bool is_due = true; is_due;) {
         hx_arena_rewind(&op->memory, mark);
-        HX_TRY(compressor_vote(&b.compressor, op->matrix,
-                               workers_run(tree->team, count, compress, &b), &is_due));
+        HX_TRY(team_run(active, compress_cells, &b));
+        HX_TRY(compressor_vote(&b.compressor, op->matrix, b.status, &is_due));
     }
-    HX_TRY(hx_agree(tree->context, workers_run(tree->team, count, shrink, &b)));
     op->starved += b.compressor.is_starved;
-    HX_TRY(active_share(active));
-    return active_finish(active);
+    matrix_progress(op->matrix, "operator", active->level, 1);
+    return workers_run(active->tree->team, active->records.own.count, shrink, &b);
 }
 
-static hx_status start_coupling(h2_operator *op, coupling *c, relation *homes, relation *view,
-                                const coupling *below)
+static coupling coupling_of(const h2_operator *op, relation *homes, const active_level *active)
 {
     const hx_arena empty = workers_arena(op->matrix->tree.team);
-    *c = (coupling){op->matrix, op->accuracy.type, homes, .memory = empty, .workspace = empty};
-    return active_create(&c->active, &op->matrix->tree, view, op->ranks,
-                         below ? &below->active : NULL);
+    return (coupling){op->matrix, op->accuracy.type, homes,
+                      active,     .memory = empty,   .workspace = empty};
 }
 
 /* Close blocks come first: their entries tend to cost the most. */
@@ -70,36 +81,33 @@ static hx_status store_blocks(h2_operator *op, int64_t room)
     return HX_OK;
 }
 
-static hx_status allocate(h2_operator *op)
-{
-    HX_TRY(HX_NEW(op->ranks, tree_cells(&op->matrix->tree)));
-    return HX_NEW(op->bases, tree_cells(&op->matrix->tree));
-}
-
 hx_status operator_create(h2_operator *op, kernel_matrix *m, accuracy wanted, int64_t room)
 {
     const cluster_tree *tree = &m->tree;
-    *op = (h2_operator){.matrix = m, .accuracy = wanted, .memory = workers_arena(tree->team)};
-    HX_TRY(hx_agree(tree->context, allocate(op)));
-    HX_TRY(start_coupling(op, &op->close, &m->neighbors.adjacent, &m->neighbors.adjacent, NULL));
-    for (int level = tree->depth; level >= 0; level--) {
-        coupling *c = &op->far[level];
-        HX_TRY(start_coupling(op, c, &m->neighbors.coupled, &m->neighbors.far,
-                              level < tree->depth ? c + 1 : NULL));
-        HX_TRY(compress_level(op, &c->active));
-        matrix_progress(m, "operator", level, 1);
-    }
-    HX_TRY(hx_agree(tree->context, store_blocks(op, room)));
+    neighbors *n = m->neighbors;
+    const hx_arena empty = workers_arena(tree->team);
+    *op = (h2_operator){.matrix = m, .accuracy = wanted, .memory = empty, .table_memory = empty};
+    const hx_status status =
+        table_create(&op->bases, tree, sizeof(interpolation), NULL, &op->table_memory);
+    HX_TRY(active_create(&op->leaves, tree, status, &n->adjacent, NULL));
+    hx_arena_release(&op->leaves.children_memory);
+    HX_TRY(active_walk(tree, &n->far, op->skeletons, compress_level, op));
+    op->close = coupling_of(op, &n->adjacent, &op->leaves);
+    for (int level = 0; level <= tree->depth; level++)
+        op->far[level] = coupling_of(op, &n->coupled, &op->skeletons[level]);
+    HX_TRY(hx_veto(tree->context, store_blocks(op, room)));
     return hx_allreduce(tree->context, HX_INT64, HX_SUM, 1, &op->bytes);
 }
 
 void operator_destroy(h2_operator *op)
 {
-    for (int level = 0; level < MOST_LEVELS; level++)
+    for (int level = 0; level < MOST_LEVELS; level++) {
         coupling_destroy(&op->far[level]);
+        active_destroy(&op->skeletons[level]);
+    }
     coupling_destroy(&op->close);
-    free(op->ranks);
-    free(op->bases);
+    active_destroy(&op->leaves);
+    hx_arena_release(&op->table_memory);
     hx_arena_release(&op->memory);
     *op = (h2_operator){0};
 }
@@ -119,7 +127,7 @@ static hx_status restrict_cell(void *data, int64_t index, hx_arena *scratch)
 {
     const transfer *t = data;
     const coupling *c = &t->op->far[t->level];
-    const interpolation *id = &t->op->bases[c->x.own.first + index];
+    const interpolation *id = basis_of(t->op, (int)(c->x.own.first + index));
     const block x = block_cols(t->cells, t->starts[index], id->t.rows + id->t.cols);
     const block skeleton =
         level_buffer_vectors(&c->x, c->type, c->width, (int)(c->x.own.first + index));
@@ -132,7 +140,7 @@ static hx_status prolong_cell(void *data, int64_t index, hx_arena *scratch)
     const transfer *t = data;
     const coupling *c = &t->op->far[t->level];
     const int cell = (int)(c->x.own.first + index);
-    const interpolation *id = &t->op->bases[cell];
+    const interpolation *id = basis_of(t->op, cell);
     const block y = block_cols(t->cells, t->starts[index], id->t.rows + id->t.cols);
     const block skeleton = block_cols(y, 0, id->t.rows);
     block_copy(skeleton, level_buffer_vectors(&c->y, c->type, c->width, cell));
@@ -150,7 +158,7 @@ static int lay_out(const h2_operator *op, int level, int *starts)
     for (int i = 0; i < own.count; i++) {
         if (starts)
             starts[i] = count;
-        count += cell_size(&op->matrix->tree, op->ranks, (int)own.first + i);
+        count += op->skeletons[level].sizes[i].size;
     }
     return count;
 }
@@ -168,11 +176,10 @@ static hx_status prepare(transfer *t, int width, hx_arena *scratch)
     h2_operator *op = t->op;
     const cluster_tree *tree = &op->matrix->tree;
     int most = 0;
-    HX_TRY(coupling_prepare(&op->close, width));
-    for (int level = 0; level <= tree->depth; level++) {
-        HX_TRY(coupling_prepare(&op->far[level], width));
+    HX_TRY(couplings_prepare(1, &op->close, width));
+    HX_TRY(couplings_prepare(tree->depth + 1, op->far, width));
+    for (int level = 0; level <= tree->depth; level++)
         most = (int)hx_max(most, lay_out(op, level, NULL));
-    }
     t->cells = block_new(scratch, op->accuracy.type, width, most);
     t->starts = hx_arena_take(scratch, tree_owned(tree, tree->depth).count, sizeof *t->starts);
     return hx_agree(tree->context, hx_arena_status(scratch));

@@ -8,12 +8,12 @@
 typedef struct {
     kernel_matrix *matrix;
     accuracy accuracy;
-    int *ranks;           /* the skeletons' sizes, for all cells */
-    interpolation *bases; /* by cell, for this rank's own */
+    cell_table bases; /* the interpolations of this rank's own cells */
+    active_level skeletons[MOST_LEVELS], leaves;
     coupling far[MOST_LEVELS], close;
     int64_t starved; /* levels whose samples were too few, with no more to be had */
     int64_t bytes;   /* on all ranks */
-    hx_arena memory;
+    hx_arena memory, table_memory;
 } h2_operator;
 
 /* Collective. Keeps as many blocks as fit in `room` bytes on this rank, and evaluates the others on

@@ -2,9 +2,16 @@
 
 #include <string.h>
 
+#include "hmatrix/tuning.h"
+
+bool is_shareable(const front *f, int cell)
+{
+    return front_size(f, cell) >= SHAREABLE_SIZE;
+}
+
 hx_status panels_create(panel_table *t, front *f)
 {
-    const int view = f->active.records.view;
+    const int view = f->active->records.view;
     *t = (panel_table){f, .memory = workers_arena(f->matrix->tree.team)};
     t->panels = hx_arena_take(&t->memory, view, sizeof *t->panels);
     HX_TRY(hx_arena_status(&t->memory));
@@ -12,59 +19,62 @@ hx_status panels_create(panel_table *t, front *f)
     return HX_OK;
 }
 
-block panel_block(const panel_table *t, int source, int which)
+static hx_status keep_skeleton(panel_table *t, int source, int slot)
 {
     const panel *p = panel_of(t, source);
-    return block_at(t->front->type, p->blocks[which], p->starts[panel_cells(t, source).count],
-                    p->rest);
-}
-
-block panel_rows(const panel_table *t, int source, int which, int near)
-{
-    const panel *p = panel_of(t, source);
-    const cell_list cells = panel_cells(t, source);
-    const int slot = cell_list_find(cells, near);
-    if (p->kept[slot])
-        return pair_side(t->front->type, p->kept[slot], which, panel_of(t, near)->rank, p->rest);
-    return block_rows(block_at(t->front->type, p->blocks[which], p->starts[cells.count], p->rest),
-                      p->starts[slot], p->starts[slot + 1] - p->starts[slot]);
-}
-
-hx_status panel_open(panel_table *t, int source)
-{
-    panel *p = panel_of(t, source);
-    const int count = panel_cells(t, source).count;
-    p->kept = hx_arena_take(&t->memory, count, sizeof *p->kept);
-    HX_TRY(hx_arena_status(&t->memory));
-    memset(p->kept, 0, (size_t)count * sizeof *p->kept);
-    return HX_OK;
-}
-
-hx_status panels_keep_skeleton(panel_table *t, int cell)
-{
-    const panel *own = panel_of(t, cell);
-    const cell_list near = panel_cells(t, cell);
-    const int blocks = panel_blocks(t->front->matrix);
-    for (const int *source = near.cells; source < near.cells + near.count; source++) {
-        const panel *p = comes_before(t, *source, cell) ? panel_of(t, *source) : NULL;
-        if (!p || !p->starts || p->rest == 0)
+    const int cell = panel_cells(t, source).cells[slot];
+    const panel *later = panel_of(t, cell);
+    panel_piece *piece = &p->pieces[slot];
+    if (p->rest == 0 || piece->is_kept || !comes_before(t, source, cell) || !later->order)
+        return HX_OK;
+    for (block *b = piece->blocks; b < piece->blocks + panel_blocks(t->front->matrix); b++) {
+        if (!b->data)
             continue;
-        const block kept = block_new(&t->memory, t->front->type, own->rank, blocks * p->rest);
+        const block kept = block_new(&t->memory, b->type, later->rank, b->cols);
         HX_TRY(hx_arena_status(&t->memory));
-        for (int which = 0; which < blocks; which++)
-            block_take(block_cols(kept, which * p->rest, p->rest), OP_PLAIN,
-                       panel_rows(t, *source, which, cell), own->order, NULL);
-        p->kept[cell_list_find(panel_cells(t, *source), cell)] = kept.data;
+        block_take(kept, OP_PLAIN, *b, later->order, NULL);
+        *b = kept;
     }
+    piece->is_kept = true;
     return HX_OK;
+}
+
+hx_status panel_keep_skeletons(panel_table *t, int source)
+{
+    for (int slot = 0; panel_of(t, source)->starts && slot < panel_cells(t, source).count; slot++)
+        HX_TRY(keep_skeleton(t, source, slot));
+    return HX_OK;
+}
+
+void panel_cut(const panel *p, int slots, int side, block multipliers)
+{
+    for (int slot = 0; slot < slots; slot++)
+        p->pieces[slot].formed[side] =
+            block_rows(multipliers, p->starts[slot], p->starts[slot + 1] - p->starts[slot]);
+}
+
+hx_status panel_enter(panel_table *t, int cell)
+{
+    const panel *p = panel_of(t, cell);
+    const cell_list near = panel_cells(t, cell);
+    for (int slot = 0; slot < near.count; slot++) {
+        const int other = near.cells[slot];
+        for (int side = 0; side < t->front->matrix->sides; side++)
+            p->pieces[slot].blocks[side] = p->pieces[slot].formed[side];
+        if (comes_before(t, other, cell) && panel_of(t, other)->starts)
+            HX_TRY(keep_skeleton(t, other, cell_list_find(panel_cells(t, other), cell)));
+    }
+    return front_owns(t->front, cell) ? HX_OK : panel_keep_skeletons(t, cell);
 }
 
 hx_status panel_subtract(const panel_table *t, int source, int side, int high, int low,
                          block target, hx_arena *scratch)
 {
     const kernel_matrix *m = t->front->matrix;
-    block left = panel_rows(t, source, side, high);
-    block right = panel_rows(t, source, panel_p(m, other_side(m, side)), low);
+    const bool is_turned = pair_home(high, low) != low;
+    const int other = other_side(m, side);
+    block left = panel_rows(t, source, is_turned ? panel_p(m, side) : side, high);
+    block right = panel_rows(t, source, is_turned ? other : panel_p(m, other), low);
     if (high != low) {
         block_multiply(target, 1, -1, OP_PLAIN, left, m->mirror, right);
         return HX_OK;

@@ -1,43 +1,55 @@
-/* What travels between neighbors within a level: pivots, rows of panels, and whole panels. */
+/* A rank's mail during a factorization. One that has failed, or has heard that another has, does no
+ * more work but opens and closes each mailbox, until the ranks next agree on its status. */
 #ifndef HIERAX_HMATRIX_POST_H
 #define HIERAX_HMATRIX_POST_H
 
 #include <hierax/mail.h>
 
-#include "hmatrix/eliminate.h"
-
-/* A rank that has failed, or has heard that a neighbor has, does no more work but keeps in step. */
+/* Starts zeroed. */
 typedef struct {
-    panel_table *table;
     hx_mailbox *mailbox;
     hx_status status; /* of this rank's own first failure */
     bool has_failed;
-    hx_mail outgoing;
-    int64_t capacity;
-    hx_arena *memory; /* that lasts until the next exchange is over */
 } post;
 
 /* Notes the result of local work. */
-void post_note(post *p, hx_status status);
+static inline void post_note(post *p, hx_status status)
+{
+    p->status = p->status == HX_OK ? status : p->status;
+    p->has_failed |= status != HX_OK;
+}
 
-/* Sends what was put since the last time. The letters that arrive go in the arena, and there are
- * none after a failure. It returns only HX_ERROR_MPI, which is final. */
-hx_status post_exchange(post *p, hx_arena *arena, hx_mail *incoming);
+static inline void post_open(post *p, hx_graph *graph, hx_mail_scope scope, hx_allocator allocate,
+                             void *data)
+{
+    post_note(p, hx_mailbox_open(graph, scope, allocate, data, &p->mailbox));
+}
 
-/* These are for the owners of the cell's near cells. */
-void post_pivot(post *p, const pivot_data *pivot);
-void post_panel(post *p, int cell);
+static inline void post_send(post *p, hx_letter letter)
+{
+    if (!p->has_failed)
+        post_note(p, hx_mail_send(p->mailbox, letter));
+}
 
-/* This is for the owner of the pivot's cell. */
-void post_rows(post *p, int cell, int slot, const block *rows);
+/* False if there is no letter. */
+static inline bool post_receive(post *p, bool waits, hx_letter *letter)
+{
+    if (p->has_failed)
+        return false;
+    post_note(p, hx_mail_receive(p->mailbox, waits, letter));
+    p->has_failed |= hx_mailbox_heard_failure(p->mailbox);
+    return !p->has_failed && letter->rank >= 0;
+}
 
-/* Reading such mail. Pivots go in an array in the arena, and panels in the table. */
-hx_status read_pivots(const panel_table *t, hx_mail mail, int *count, pivot_data **pivots,
-                      hx_arena *arena);
-hx_status read_panels(panel_table *t, hx_mail mail);
+static inline void post_seal(post *p)
+{
+    post_note(p, hx_mailbox_seal(p->mailbox, p->has_failed));
+}
 
-/* The cell that a letter of rows is for, and then putting them in its candidate. */
-int rows_cell(const hx_letter *letter);
-void read_rows(const candidate *t, const hx_letter *letter);
+static inline void post_close(post *p)
+{
+    post_seal(p);
+    post_note(p, hx_mailbox_close(p->mailbox));
+}
 
 #endif

@@ -22,8 +22,9 @@ static void cut_samples(row_plan *p, int count, int fitted, int testable)
 /* Drops the samples in cells that are seen themselves, and cuts the rest into roles. */
 static void plan_samples(row_plan *p, double threshold, sample *items)
 {
-    const sample_list all = p->matrix->samples.lists[p->cell];
-    const bool may_overlap = p->seen.count > p->matrix->neighbors.far.lists[p->cell].count;
+    const sample_list all = *samples_of(&p->matrix->samples, p->cell);
+    const bool may_overlap =
+        p->seen.count > relation_list(&p->matrix->neighbors->far, p->cell).count;
     int count = 0;
     for (int i = 0; i < all.count; i++)
         if (!may_overlap ||
@@ -42,13 +43,13 @@ static void plan_samples(row_plan *p, double threshold, sample *items)
  */
 static void plan_cells(row_plan *p)
 {
-    const box *boxes = p->matrix->tree.boxes;
-    const double radius = box_radius(&boxes[p->cell]);
+    const cluster_tree *tree = &p->matrix->tree;
+    const double radius = box_radius(tree_box(tree, p->cell));
     double distant = 0;
     for (int i = 0; i < p->seen.count; i++) {
-        const box *other = &boxes[p->seen.cells[i]];
+        const box *other = tree_box(tree, p->seen.cells[i]);
         const int count = is_stored(p, i) ? 0 : active_count(p->active, p->seen.cells[i]);
-        const double gap = box_gap(&boxes[p->cell], other, p->matrix->tree.periods);
+        const double gap = tree_gap(tree, p->cell, p->seen.cells[i]);
         const double reach = DISTANT_GAP * fmax(radius, box_radius(other));
         const double nearness = count > 0 && gap > reach ? reach / gap : 1;
         p->shares[i] = nearness * nearness * nearness;
@@ -67,7 +68,7 @@ hx_status rows_plan(row_plan *p, const kernel_matrix *m, const active_level *act
 {
     *p = (row_plan){.matrix = m, .active = active, .cell = cell, .seen = seen, .stored = stored};
     p->shares = hx_arena_take(scratch, seen.count, sizeof *p->shares);
-    sample *items = hx_arena_take(scratch, m->samples.lists[cell].count, sizeof *items);
+    sample *items = hx_arena_take(scratch, samples_of(&m->samples, cell)->count, sizeof *items);
     HX_TRY(hx_arena_status(scratch));
     plan_samples(p, threshold, items);
     plan_cells(p);
@@ -99,7 +100,7 @@ static void boost(point_set rows, double share)
 static int nearest_row(const row_plan *p, point_set rows)
 {
     const cluster_tree *tree = &p->matrix->tree;
-    const box *own = &tree->boxes[p->cell];
+    const box *own = tree_box(tree, p->cell);
     int nearest = 0;
     double least = INFINITY;
     for (int j = 0; j < rows.count; j++) {

@@ -22,36 +22,35 @@ static const cluster_tree *tree_of(const sweeper *s)
 
 /* Planning */
 
-static hx_status plan_level(sweeper *s, int level, hx_arena *scratch)
+static const elimination *elimination_at(const sweeper *s, int cell)
 {
-    const factorization *f = s->factor;
-    const cluster_tree *tree = tree_of(s);
-    relation *near = &f->matrix->neighbors.near;
-    const hx_range own = tree_owned(tree, level);
-    sweep_level *l = &s->levels[level];
+    return elimination_of(&s->factor->cells, cell);
+}
+
+/* Of the level's two buffers. */
+static hx_status write_orders(sweeper *s, int level, buffer_order orders[2], hx_arena *scratch)
+{
+    const neighbors *n = s->factor->matrix->neighbors;
+    const hx_range own = tree_owned(tree_of(s), level);
     int64_t edges = 0;
     for (int i = 0; i < own.count; i++)
-        edges += near->lists[own.first + i].count;
+        edges += near_cells(n, (int)own.first + i).count;
     int64_t *sizes = hx_arena_take(scratch, own.count, sizeof *sizes);
     int64_t *ranks = hx_arena_take(scratch, own.count, sizeof *ranks);
     int64_t *terms = hx_arena_take(scratch, edges, sizeof *terms);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(scratch)));
+    const hx_type type = s->factor->accuracy.type->wire;
+    orders[0] = (buffer_order){&s->levels[level].x, level, type, sizes, terms};
+    orders[1] = (buffer_order){&s->levels[level].skeletons, level, type, ranks, NULL};
+    HX_TRY(hx_arena_status(scratch));
     for (int64_t i = 0, edge = 0; i < own.count; i++) {
-        const int cell = (int)(own.first + i);
-        sizes[i] = (int64_t)s->width * cell_size(tree, f->ranks, cell);
-        ranks[i] = (int64_t)s->width * f->ranks[cell];
-        for (int n = 0; n < near->lists[cell].count; n++)
-            terms[edge++] = sizes[i] == ranks[i]
-                                ? 0
-                                : (int64_t)s->width * count_at(f, cell, near->lists[cell].cells[n]);
+        const elimination *e = elimination_at(s, (int)(own.first + i));
+        sizes[i] = (int64_t)s->width * (e->id.t.rows + e->id.t.cols);
+        ranks[i] = (int64_t)s->width * e->id.t.rows;
+        for (int slot = 0; slot < near_cells(n, (int)(own.first + i)).count; slot++)
+            terms[edge++] =
+                e->id.t.cols == 0 ? 0 : (int64_t)s->width * (e->starts[slot + 1] - e->starts[slot]);
     }
-    const hx_type type = f->accuracy.type->wire;
-    HX_TRY(level_buffer_create(&l->x, tree, near, level, &(hx_layout){type, sizes, terms, true},
-                               &s->memory));
-    HX_TRY(level_buffer_create(&l->skeletons, tree, near, level,
-                               &(hx_layout){type, ranks, NULL, true}, &s->memory));
-    l->terms = hx_arena_take(&s->memory, own.count, sizeof *l->terms);
-    return hx_agree(tree->context, color_class_create(&l->cells, &l->x, &s->memory));
+    return HX_OK;
 }
 
 /* Gives each cell of the selected color its place in `room`, unless NULL. Returns the bytes. */
@@ -59,7 +58,7 @@ static int64_t place_terms(const sweeper *s, const sweep_level *l, const char *r
 {
     int64_t bytes = 0;
     for (int i = 0; i < l->cells.count; i++) {
-        const block v = s->factor->cells[l->cells.own[i]].multipliers[0];
+        const block v = elimination_at(s, l->cells.own[i])->multipliers[0];
         if (room)
             l->terms[l->cells.own[i] - l->x.own.first] = room + bytes;
         bytes += block_bytes(block_at(v.type, NULL, s->width, v.cols > 0 ? v.rows : 0));
@@ -69,10 +68,19 @@ static int64_t place_terms(const sweeper *s, const sweep_level *l, const char *r
 
 static hx_status plan_levels(sweeper *s, hx_arena *scratch)
 {
-    const neighbors *n = &s->factor->matrix->neighbors;
+    neighbors *n = s->factor->matrix->neighbors;
+    const int levels = tree_of(s)->depth + 1;
+    buffer_order orders[2 * MOST_LEVELS] = {0};
+    hx_status status = HX_OK;
+    for (int level = 0; level < levels; level++)
+        status = write_orders(s, level, orders + 2 * (int64_t)level, scratch);
+    HX_TRY(level_buffers_create(tree_of(s), status, &n->near, 2 * levels, orders, &s->memory));
     int64_t bytes = 0;
-    for (int level = 0; level <= tree_of(s)->depth; level++) {
-        HX_TRY(plan_level(s, level, scratch));
+    for (int level = 0; level < levels; level++) {
+        sweep_level *l = &s->levels[level];
+        l->terms = hx_arena_take(&s->memory, l->x.own.count, sizeof *l->terms);
+        if (color_class_create(&l->cells, &l->x, &s->memory) != HX_OK)
+            break;
         for (int color = 0; color < n->color_count[level]; color++) {
             color_class_select(&s->levels[level].cells, n, color);
             bytes = hx_max(bytes, place_terms(s, &s->levels[level], NULL));
@@ -123,7 +131,7 @@ typedef struct {
 static site site_of(const pass *p, int64_t index)
 {
     const int cell = p->level->cells.own[index];
-    const elimination *e = &p->sweeper->factor->cells[cell];
+    const elimination *e = elimination_at(p->sweeper, cell);
     const block x = vectors(p->sweeper, &p->level->x, cell);
     return (site){cell, e, x, block_cols(x, 0, e->id.t.rows),
                   block_cols(x, e->id.t.rows, e->id.t.cols)};
@@ -180,15 +188,12 @@ static hx_status forward(void *data, int64_t index, hx_arena *scratch)
 static hx_status take_terms(const pass *p, const site *s, double sign, hx_arena *scratch)
 {
     const block v = s->e->multipliers[other_side(p->matrix, p->side)];
-    const cell_list near = p->matrix->neighbors.near.lists[s->cell];
+    const cell_list near = near_cells(p->matrix->neighbors, s->cell);
     const block kept = block_new(scratch, v.type, s->x.rows, v.rows);
     HX_TRY(hx_arena_status(scratch));
-    for (int i = 0, first = 0; v.cols > 0 && i < near.count; i++) {
-        const int count = count_at(p->sweeper->factor, s->cell, near.cells[i]);
-        block_copy(block_cols(kept, first, count),
+    for (int i = 0; v.cols > 0 && i < near.count; i++)
+        block_copy(block_cols(kept, s->e->starts[i], s->e->starts[i + 1] - s->e->starts[i]),
                    vectors(p->sweeper, &p->level->x, near.cells[i]));
-        first += count;
-    }
     block_multiply(s->redundant, 1, sign, OP_PLAIN, kept, OP_PLAIN, v);
     return HX_OK;
 }
@@ -275,7 +280,7 @@ static hx_status run_and_broadcast(pass *p, task function, int first, int last)
 
 static int last_color(const pass *p)
 {
-    return p->matrix->neighbors.color_count[p->level - p->sweeper->levels] - 1;
+    return p->matrix->neighbors->color_count[p->level - p->sweeper->levels] - 1;
 }
 
 static hx_status backward_color(pass *p)
@@ -308,8 +313,8 @@ typedef hx_status color_step(pass *p);
 static hx_status go_up(pass p, int level, color_step *step)
 {
     const sweep_level *l = p.level = &p.sweeper->levels[level];
-    for (int color = 0; color < p.matrix->neighbors.color_count[level]; color++) {
-        color_class_select(&p.level->cells, &p.matrix->neighbors, color);
+    for (int color = 0; color < p.matrix->neighbors->color_count[level]; color++) {
+        color_class_select(&p.level->cells, p.matrix->neighbors, color);
         HX_TRY(step(&p));
     }
     for (int cell = (int)l->x.own.first; cell < l->x.own.first + l->x.own.count; cell++)
@@ -326,8 +331,8 @@ static hx_status go_down(pass p, int level, color_step *step)
         const block skeleton = vectors(p.sweeper, &l->skeletons, cell);
         block_copy(block_cols(vectors(p.sweeper, &l->x, cell), 0, skeleton.cols), skeleton);
     }
-    for (int color = p.matrix->neighbors.color_count[level] - 1; color >= 0; color--) {
-        color_class_select(&p.level->cells, &p.matrix->neighbors, color);
+    for (int color = p.matrix->neighbors->color_count[level] - 1; color >= 0; color--) {
+        color_class_select(&p.level->cells, p.matrix->neighbors, color);
         HX_TRY(step(&p));
     }
     return HX_OK;

@@ -1,60 +1,74 @@
 #include "hmatrix/tally.h"
 
-#include "hmatrix/active.h"
+#include <math.h>
 
-/* A level ends by starting the one above it. */
-static int64_t bytes_sent(const level_tally *t, hx_verb verb)
+enum { SIZES, RANKS, BYTES, FLOPS, VERBS };
+enum { LARGEST_RANK, MOST_FLOPS };
+
+static void count_verbs(tally *t, double sign)
 {
-    const hx_mapping *mapping = t->tree->mapping;
-    return hx_mapping_verb_traffic(mapping, t->level, verb).bytes +
-           (t->level > 0 ? hx_mapping_verb_traffic(mapping, t->level - 1, verb).bytes : 0);
+    const cluster_tree *tree = &t->matrix->tree;
+    for (int level = 0; level <= tree->depth; level++)
+        for (hx_verb verb = 0; verb < HX_VERB_COUNT; verb++)
+            t->sums[level][VERBS + verb] +=
+                sign * (double)hx_mapping_verb_traffic(tree->mapping, level, verb).bytes;
 }
 
-level_tally tally_begin(const kernel_matrix *m, int level, const hx_arena *storage)
+void tally_begin(tally *t, const kernel_matrix *m)
 {
-    const cluster_tree *tree = &m->tree;
-    level_tally t = {
-        .tree = tree,
-        .level = level,
-        .storage = storage,
-        .start_flops = tree->team->flops,
-        .step_flops = tree->team->flops,
-        .start_bytes = storage->bytes,
-        .start_traffic = hx_context_traffic(tree->context),
-        .report = {.cells = level_size(level), .colors = m->neighbors.color_count[level]}};
-    for (hx_verb verb = 0; verb < HX_VERB_COUNT; verb++)
-        t.report.verb_bytes[verb] = -bytes_sent(&t, verb);
-    return t;
+    *t = (tally){m, m->tree.depth + 1, m->tree.team->flops,
+                 .traffic = hx_context_traffic(m->tree.context)};
+    count_verbs(t, -1);
 }
 
-void tally_step(level_tally *t, int color)
+void tally_charge(tally *t, int level)
 {
-    t->steps[color % (TALLIED_STEPS - 1)] += t->tree->team->flops - t->step_flops;
-    t->step_flops = t->tree->team->flops;
+    const cluster_tree *tree = &t->matrix->tree;
+    const hx_traffic now = hx_context_traffic(tree->context);
+    t->traffics[level].seconds += now.seconds - t->traffic.seconds;
+    t->traffics[level].messages += now.messages - t->traffic.messages;
+    t->traffics[level].bytes += now.bytes - t->traffic.bytes;
+    t->peaks[level][MOST_FLOPS] = t->sums[level][FLOPS] += tree->team->flops - t->flops;
+    t->traffic = now;
+    t->flops = tree->team->flops;
 }
 
-hx_status tally_end(level_tally *t, const int *ranks, hx_level_report *report)
+void tally_level(tally *t, int level, const cell_table *eliminations, int64_t bytes)
 {
-    *report = t->report;
-    t->steps[TALLIED_STEPS - 1] = t->tree->team->flops - t->step_flops;
-    HX_TRY(hx_allreduce(t->tree->context, HX_DOUBLE, HX_MAX, TALLIED_STEPS, t->steps));
-    for (int step = 0; step < TALLIED_STEPS; step++)
-        report->critical_flops += t->steps[step];
-    for (int cell = level_first(t->level); cell < level_first(t->level + 1); cell++) {
-        report->mean_size += cell_size(t->tree, ranks, cell) / (double)report->cells;
-        report->mean_rank += ranks[cell] / (double)report->cells;
-        report->max_rank = hx_max(report->max_rank, ranks[cell]);
+    const hx_range own = tree_owned(&t->matrix->tree, level);
+    for (int cell = (int)own.first; range_has(own, cell); cell++) {
+        const block weights = elimination_of(eliminations, cell)->id.t;
+        t->sums[level][SIZES] += weights.rows + weights.cols;
+        t->sums[level][RANKS] += weights.rows;
+        t->peaks[level][LARGEST_RANK] = fmax(t->peaks[level][LARGEST_RANK], weights.rows);
     }
-    const hx_traffic now = hx_context_traffic(t->tree->context);
-    report->traffic =
-        (hx_traffic){now.seconds - t->start_traffic.seconds,
-                     now.messages - t->start_traffic.messages, now.bytes - t->start_traffic.bytes};
-    report->flops = t->tree->team->flops - t->start_flops;
-    report->bytes = t->storage->bytes - t->start_bytes;
-    for (hx_verb verb = 0; verb < HX_VERB_COUNT; verb++)
-        report->verb_bytes[verb] += bytes_sent(t, verb);
-    const hx_operand sums[] = {{HX_DOUBLE, HX_SUM, 1, &report->flops},
-                               {HX_INT64, HX_SUM, 1, &report->bytes},
-                               {HX_INT64, HX_SUM, HX_VERB_COUNT, report->verb_bytes}};
-    return hx_allreduce_fused(t->tree->context, 3, sums);
+    t->sums[level][BYTES] = (double)bytes;
+    t->finished = level;
+    tally_charge(t, level);
+}
+
+hx_status tally_end(tally *t, hx_level_report *reports)
+{
+    const cluster_tree *tree = &t->matrix->tree;
+    const int64_t levels = tree->depth + 1;
+    count_verbs(t, 1);
+    const hx_operand operands[] = {{HX_DOUBLE, HX_SUM, levels * TALLY_SUMS, t->sums},
+                                   {HX_DOUBLE, HX_MAX, levels * TALLY_PEAKS, t->peaks}};
+    HX_TRY(hx_allreduce_fused(tree->context, 2, operands));
+    for (int level = t->finished; level < levels; level++) {
+        const double *sums = t->sums[level];
+        hx_level_report *r = &reports[level];
+        *r = (hx_level_report){.cells = level_size(level),
+                               .colors = t->matrix->neighbors->color_count[level],
+                               .mean_size = sums[SIZES] / level_size(level),
+                               .mean_rank = sums[RANKS] / level_size(level),
+                               .max_rank = (int64_t)t->peaks[level][LARGEST_RANK],
+                               .bytes = (int64_t)sums[BYTES],
+                               .flops = sums[FLOPS],
+                               .critical_flops = t->peaks[level][MOST_FLOPS],
+                               .traffic = t->traffics[level]};
+        for (hx_verb verb = 0; verb < HX_VERB_COUNT; verb++)
+            r->verb_bytes[verb] = (int64_t)sums[VERBS + verb];
+    }
+    return HX_OK;
 }

@@ -1,30 +1,32 @@
-/* Counting what one level of a factorization costs. */
+/* Counting what each level of a factorization costs. */
 #ifndef HIERAX_HMATRIX_TALLY_H
 #define HIERAX_HMATRIX_TALLY_H
 
 #include <hierax/solver.h>
 
-#include "hmatrix/matrix.h"
+#include "hmatrix/eliminate.h"
 
-enum { TALLIED_STEPS = 16 }; /* a level's colors share these, but for the last, its merge */
+enum { TALLY_SUMS = 4 + HX_VERB_COUNT, TALLY_PEAKS = 2 };
 
+/* This rank's figures so far. */
 typedef struct {
-    const cluster_tree *tree;
-    int level;
-    const hx_arena *storage;
-    double start_flops, step_flops; /* this rank's count when the level began, and the step */
-    double steps[TALLIED_STEPS];
-    int64_t start_bytes;
-    hx_traffic start_traffic;
-    hx_level_report report;
-} level_tally;
+    const kernel_matrix *matrix;
+    int finished; /* the highest level that is */
+    double flops; /* that had been spent at the latest charge */
+    hx_traffic traffic;
+    double sums[MOST_LEVELS][TALLY_SUMS], peaks[MOST_LEVELS][TALLY_PEAKS];
+    hx_traffic traffics[MOST_LEVELS];
+} tally;
 
-level_tally tally_begin(const kernel_matrix *m, int level, const hx_arena *storage);
+void tally_begin(tally *t, const kernel_matrix *m);
 
-/* Local, at the end of each color. */
-void tally_step(level_tally *t, int color);
+/* Charges the work and the traffic since the last time to a level. */
+void tally_charge(tally *t, int level);
 
-/* Collective, once the level has merged. */
-hx_status tally_end(level_tally *t, const int *ranks, hx_level_report *report);
+/* On all ranks alike, once the level's cells are eliminated, and have taken these bytes. */
+void tally_level(tally *t, int level, const cell_table *eliminations, int64_t bytes);
+
+/* Collective. Fills the reports of the finished levels. */
+hx_status tally_end(tally *t, hx_level_report *reports);
 
 #endif

@@ -3,14 +3,13 @@
  * over the whole of the other leaves. */
 #include "hmatrix/treecode.h"
 
-#include <stdlib.h>
-
 #include "geometry/probes.h"
 #include "hmatrix/compress.h"
 #include "hmatrix/loans.h"
 
 enum { LEAST_PROBED = 16 };          /* unknowns that even the smallest cell is probed for */
 enum { BOOST = 4, MOST_BOOST = 16 }; /* of a cell's probes, while they prove too few */
+enum { ROUNDS = 8 }; /* in which a level's cells are borrowed, to bound how many at once */
 enum { POINTS, VALUES };
 
 /* In allowances. A fit that misses its test by less gains enough from taking in the tested probes,
@@ -20,21 +19,23 @@ enum { BEARABLE_ERROR = 16 };
 
 typedef struct {
     kernel_matrix *matrix;
-    const target_set *targets;
+    target_set *targets;
     treecode_accuracy accuracy;
     block y;
     kernel_matrix columns; /* the matrix with one side, since the sources' rows play no part */
-    int *ranks;
     hx_range batches;
+    hx_arena arenas[2];
 
     /* At the present level */
     active_level *active;
+    block x; /* the values of the own cells' unknowns, end to end */
     level_probes probes;
-    level_loans loans;
+    loan_list loans;
     interpolation *bases; /* for own cells */
+    block *values;        /* of their active unknowns */
     cell_list *lists;     /* each own batch's surroundings */
     bool is_shrunk;       /* the loans are skeletons, not whole leaves */
-    int color;
+    int round;
     hx_arena *memory;
 } treecode;
 
@@ -42,8 +43,7 @@ typedef struct {
 
 static bool is_used(const treecode *c, int batch, int cell)
 {
-    return c->matrix->neighbors.color[cell] == c->color &&
-           targets_are_apart(c->targets, batch, cell) == c->is_shrunk;
+    return cell % ROUNDS == c->round && targets_are_apart(c->targets, batch, cell) == c->is_shrunk;
 }
 
 static hx_status list_batch(void *data, int64_t index, hx_arena *scratch)
@@ -63,42 +63,48 @@ static hx_status sum_batch(void *data, int64_t index, hx_arena *scratch)
     const block y = block_cols(c->y, (int)tree_slots(&c->targets->tree, batch).first, rows.count);
     for (int i = 0; i < c->lists[index].count; i++) {
         const int cell = c->lists[index].cells[i];
-        const int count = c->is_shrunk ? c->ranks[cell] : cell_size(&m->tree, c->ranks, cell);
-        if (count == 0 || !is_used(c, batch, cell))
+        if (!is_used(c, batch, cell))
             continue;
-        const struct loan_part *parts = loan_of(&c->loans, cell)->parts;
+        const hx_part *parts = loan_parts(&c->loans, cell);
+        const point_set cols = loaned_points(parts[POINTS], rows.payload_size);
         block entries;
-        HX_TRY(matrix_block(m, 0, rows, point_set_at(parts[POINTS].data, count, rows.payload_size),
-                            y.type, &entries, scratch));
-        block_multiply(y, 1, 1, OP_PLAIN, block_at(y.type, parts[VALUES].data, y.rows, count),
+        HX_TRY(matrix_block(m, 0, rows, cols, y.type, &entries, scratch));
+        block_multiply(y, 1, 1, OP_PLAIN, block_at(y.type, parts[VALUES].data, y.rows, cols.count),
                        m->mirror, entries);
         hx_arena_rewind(scratch, 0);
     }
     return HX_OK;
 }
 
-/* `values` has those of the own cells' active unknowns, end to end. Going color by color bounds
- * what a rank borrows at once. */
-static hx_status sum_level(treecode *c, bool is_shrunk, void *values)
+static void lend(const void *data, loan *l)
+{
+    const treecode *c = data;
+    l->parts[POINTS] = loan_points(active_points(c->active, l->cell));
+    l->parts[VALUES] = loan_block(c->values[l->cell - c->active->records.own.first]);
+}
+
+static hx_status sum_level(treecode *c, bool is_shrunk)
 {
     const cluster_tree *tree = &c->matrix->tree;
-    const hx_range own = c->active->records.own;
+    int64_t most = 0;
+    for (int b = 0; b < c->batches.count; b++)
+        most += c->lists[b].count;
+    int *cells = hx_arena_take(c->memory, most, sizeof *cells);
+    HX_TRY(hx_agree(tree->context, hx_arena_status(c->memory)));
+    const int64_t mark = c->memory->bytes;
     c->is_shrunk = is_shrunk;
-    for (int cell = (int)own.first; cell < own.first + own.count; cell++) {
-        const point_set points = active_points(c->active, cell);
-        struct loan_part *parts = loan_of(&c->loans, cell)->parts;
-        parts[POINTS] = loan_points(points);
-        parts[VALUES] = loan_block(block_at(c->y.type, values, c->y.rows, points.count));
-        values = (char *)values + parts[VALUES].bytes;
-    }
-    for (c->color = 0; c->color < c->matrix->neighbors.color_count[c->active->level]; c->color++) {
-        const int64_t mark = c->memory->bytes;
+    for (c->round = 0; c->round < ROUNDS; c->round++) {
+        int64_t count = 0;
         for (int b = 0; b < c->batches.count; b++)
             for (int i = 0; i < c->lists[b].count; i++)
                 if (is_used(c, (int)c->batches.first + b, c->lists[b].cells[i]))
-                    loan_of(&c->loans, c->lists[b].cells[i])->is_wanted = true;
-        HX_TRY(loans_borrow(&c->loans, c->memory));
-        HX_TRY(hx_agree(tree->context, workers_run(tree->team, c->batches.count, sum_batch, c)));
+                    cells[count++] = c->lists[b].cells[i];
+        hx_status status = loans_borrow(&c->loans, tree, count, cells, lend, c, c->memory);
+        if (status == HX_OK)
+            status =
+                hx_agree(tree->context, workers_run(tree->team, c->batches.count, sum_batch, c));
+        loans_return(&c->loans);
+        HX_TRY(status);
         hx_arena_rewind(c->memory, mark);
     }
     return HX_OK;
@@ -139,82 +145,75 @@ static hx_status compress_level(treecode *c)
                                              tree->options.unknowns,
                                          LEAST_PROBED));
     HX_TRY(probes_create(&c->probes, c->targets, c->active->level, wanted, c->memory));
-    HX_TRY(hx_agree(tree->context, workers_run(tree->team, own.count, compress, c)));
-    HX_TRY(active_share(c->active));
-    return active_finish(c->active);
+    return workers_run(tree->team, own.count, compress, c);
 }
 
-static hx_status restrict_level(const treecode *c, block x, const level_buffer *skeletons)
+/* Gives the skeletons their values, in the buffer. */
+static hx_status restrict_level(const treecode *c, const level_buffer *skeletons)
 {
-    for (int i = 0, first = 0; i < skeletons->own.count; i++) {
-        const interpolation *id = &c->bases[i];
-        const block part = block_cols(x, first, id->t.rows + id->t.cols);
-        HX_TRY(interpolation_restrict(
-            level_buffer_vectors(skeletons, x.type, x.rows, (int)skeletons->own.first + i), id,
-            c->matrix->mirror, part, c->memory));
-        first += part.cols;
+    HX_TRY(hx_arena_status(c->memory));
+    for (int i = 0; i < skeletons->own.count; i++) {
+        const block all = c->values[i];
+        c->values[i] =
+            level_buffer_vectors(skeletons, all.type, all.rows, (int)skeletons->own.first + i);
+        HX_TRY(
+            interpolation_restrict(c->values[i], &c->bases[i], c->matrix->mirror, all, c->memory));
     }
     return HX_OK;
 }
 
-/* Replaces x, the values of the own cells' unknowns, by those of the level above. */
-static hx_status climb(treecode *c, block *x, level_buffer *skeletons)
+static hx_status sum_and_shrink(treecode *c, level_buffer *skeletons)
 {
     const cluster_tree *tree = &c->matrix->tree;
     const int level = c->active->level;
     const hx_range own = c->active->records.own;
     int64_t *lengths = hx_arena_take(c->memory, own.count, sizeof *lengths);
+    c->values = hx_arena_take(c->memory, own.count, sizeof *c->values);
     c->lists = hx_arena_take(c->memory, c->batches.count, sizeof *c->lists);
-    HX_TRY(loans_create(&c->loans, tree, level, c->memory));
+    HX_TRY(hx_agree(tree->context, hx_arena_status(c->memory)));
+    for (int i = 0, first = 0; i < own.count; first += c->values[i++].cols)
+        c->values[i] = block_cols(c->x, first, c->active->sizes[i].size);
     HX_TRY(hx_agree(tree->context, workers_run(tree->team, c->batches.count, list_batch, c)));
     if (level == tree->depth)
-        HX_TRY(sum_level(c, false, x->data));
-    HX_TRY(compress_level(c));
+        HX_TRY(sum_level(c, false));
+    HX_TRY(hx_agree(tree->context, compress_level(c)));
 
     for (int i = 0; i < own.count; i++)
-        lengths[i] = (int64_t)x->rows * c->ranks[own.first + i];
-    HX_TRY(level_buffer_create(skeletons, tree, &c->matrix->neighbors.near, level,
-                               &(hx_layout){x->type->wire, lengths, NULL, true}, c->memory));
-    HX_TRY(hx_agree(tree->context, restrict_level(c, *x, skeletons)));
-    HX_TRY(sum_level(c, true, skeletons->data));
-    if (level == 0)
-        return HX_OK;
-    const hx_range parents = tree_owned(tree, level - 1);
-    int count = 0;
-    for (int i = 0; i < parents.count; i++)
-        count += cell_size(tree, c->ranks, (int)parents.first + i);
-    *x = block_new(c->memory, x->type, x->rows, count);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(c->memory)));
-    return level_buffer_gather(skeletons, x->data);
+        lengths[i] = (int64_t)c->x.rows * c->bases[i].t.rows;
+    HX_TRY(level_buffers_create(tree, HX_OK, &c->matrix->neighbors->near, 1,
+                                &(buffer_order){skeletons, level, c->x.type->wire, lengths, NULL},
+                                c->memory));
+    const int64_t children = level > 0 ? 2 * tree_owned(tree, level - 1).count : 0;
+    c->x = block_new(c->memory, c->x.type, c->x.rows,
+                     (int)(hx_plan_child_offsets(skeletons->plan)[children] / c->x.rows));
+    HX_TRY(hx_agree(tree->context, restrict_level(c, skeletons)));
+    HX_TRY(sum_level(c, true));
+    return level > 0 ? level_buffer_gather(skeletons, c->x.data) : HX_OK;
 }
 
-hx_status treecode_multiply(kernel_matrix *m, const target_set *t, treecode_accuracy wanted,
-                            block x, block y)
+static hx_status climb(void *data, active_level *active, active_level *below)
 {
-    const cluster_tree *tree = &m->tree;
-    treecode c = {m, t, wanted, y, *m, .batches = tree_owned(&t->tree, t->tree.depth)};
-    active_level actives[2] = {0};
-    hx_arena arenas[2] = {workers_arena(tree->team), workers_arena(tree->team)};
+    (void)below;
+    treecode *c = data;
+    level_buffer skeletons = {0};
+    c->active = active;
+    c->memory = &c->arenas[active->level % 2];
+    hx_arena_release(c->memory);
+    const hx_status status = sum_and_shrink(c, &skeletons);
+    level_buffer_destroy(&skeletons);
+    matrix_progress(c->matrix, "evaluate", active->level, 1);
+    return status;
+}
+
+hx_status treecode_multiply(kernel_matrix *m, target_set *t, treecode_accuracy wanted, block x,
+                            block y)
+{
+    const hx_arena empty = workers_arena(m->tree.team);
+    treecode c = {m, t, wanted, y, *m, tree_owned(&t->tree, t->tree.depth), {empty, empty}, .x = x};
     c.columns.sides = 1;
     block_zero(y);
-    hx_status status = hx_agree(tree->context, HX_NEW(c.ranks, tree_cells(tree)));
-    for (int level = tree->depth; status == HX_OK && level >= 0; level--) {
-        const active_level *below = c.active;
-        level_buffer skeletons = {0};
-        c.active = &actives[level % 2];
-        c.memory = &arenas[level % 2];
-        active_destroy(c.active);
-        hx_arena_release(c.memory);
-        status = active_create(c.active, tree, &m->neighbors.near, c.ranks, below);
-        if (status == HX_OK)
-            status = climb(&c, &x, &skeletons);
-        level_buffer_destroy(&skeletons);
-        matrix_progress(m, "evaluate", level, 1);
-    }
-    for (int i = 0; i < 2; i++) {
-        active_destroy(&actives[i]);
-        hx_arena_release(&arenas[i]);
-    }
-    free(c.ranks);
+    const hx_status status = active_walk(&m->tree, &m->neighbors->near, NULL, climb, &c);
+    hx_arena_release(&c.arenas[0]);
+    hx_arena_release(&c.arenas[1]);
     return status;
 }

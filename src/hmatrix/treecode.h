@@ -11,7 +11,7 @@ typedef struct {
 } treecode_accuracy;
 
 /* Collective. Only entries between a target's row and a source's column are evaluated. */
-hx_status treecode_multiply(kernel_matrix *m, const target_set *t, treecode_accuracy wanted,
-                            block x, block y);
+hx_status treecode_multiply(kernel_matrix *m, target_set *t, treecode_accuracy wanted, block x,
+                            block y);
 
 #endif

@@ -43,8 +43,16 @@ static const double LEAST_REDUNDANCY = 0.1;
 /* From this many unknowns on, each near cell's rows of a panel are worth a task, or a message. */
 static const int SHAREABLE_SIZE = 128;
 
-/* With up to this many cells of a color for each thread, others would wait, and so take a share. */
-static const int MOST_SHARED_ROUNDS = 3;
+/* With up to so many cells in a level, most ranks or threads wait, and so take on rows of panels.
+ */
+static const int FEW_CELLS_A_RANK = 2;
+static const int FEW_CELLS_A_THREAD = 16;
+
+/* From this many unknowns on, a cell has products that threads can share. */
+static const int LARGE_CELL = 256;
+
+/* The operations that a rank can do in the time that it takes to send it one entry. */
+static const double OPERATIONS_AN_ENTRY = 40;
 
 /* An unknown with a larger multiplier is not eliminated yet. */
 static const double LARGEST_MULTIPLIER = 100;

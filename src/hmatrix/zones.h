@@ -15,7 +15,7 @@ hx_status forward_squares(const elimination *e, block x, double complex **square
 
 /* Collective. Tests every cell on its probes. Its zone then holds the targets around each probe
  * whose entries alone give a y above the limit, and its children's zones. Also recalls the unknowns
- * that each own cell started with: points[cell], which go in the targets' memory. */
-hx_status zones_find(const factorization *f, target_set *t, double limit, point_set *points);
+ * that each own cell started with, in a table of point sets; they go in the targets' memory. */
+hx_status zones_find(const factorization *f, target_set *t, double limit, const cell_table *points);
 
 #endif

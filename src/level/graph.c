@@ -180,6 +180,7 @@ static hx_status reserve_rest(hx_graph *graph, const graph_crossings *in, int64_
         for (int end = 0; end < ROUTE_ENDS; end++)
             requests +=
                 route_requests(context, way->sides[end].item_count, way->sides[end].link_count);
+    HX_TRY(mailbox_reserve(graph, in->links));
     free(graph->requests);
     return HX_NEW(graph->requests, requests);
 }
@@ -205,10 +206,10 @@ static hx_status build_groups(hx_graph *graph)
 }
 
 /* Collective. `most_ghosts` is the most that any owner with replicas has. */
-static hx_status connect(hx_graph *graph, graph_crossings *crossings, int64_t most_ghosts)
+static hx_status connect(hx_graph *graph, graph_crossings *crossings, bool balanced,
+                         int64_t most_ghosts)
 {
     hx_mapping *mapping = graph->mapping;
-    const bool balanced = crossings->imbalance == 0;
     graph->name = ++mapping->graphs_made;
     HX_TRY(crossings_exchange(crossings, graph, balanced));
     HX_TRY(mirror(graph, &graph->ghosts, sizeof graph->ghosts));
@@ -220,17 +221,17 @@ static hx_status connect(hx_graph *graph, graph_crossings *crossings, int64_t mo
     return mapping->transport == HX_TRANSPORT_COLLECTIVE ? build_groups(graph) : HX_OK;
 }
 
-static hx_status new_graph(hx_mapping *mapping, int level, const int64_t *offsets,
-                           const int64_t *neighbors, graph_crossings *crossings, hx_graph **made)
+static hx_status new_graph(hx_mapping *mapping, const hx_lists *lists, graph_crossings *crossings,
+                           hx_graph **made)
 {
-    HX_TRY(comm_check_result(made));
+    const int level = lists->level;
     HX_TRY(watch_status(&mapping->watch));
     HX_TRY(mapping_check_level(mapping, level));
     HX_TRY(HX_NEW(*made, 1));
     hx_graph *graph = *made;
     *graph =
         (hx_graph){.mapping = mapping, .level = level, .role = hx_mapping_role(mapping, level)};
-    HX_TRY(read_lists(graph, offsets, neighbors));
+    HX_TRY(read_lists(graph, lists->offsets, lists->neighbors));
     HX_TRY(crossings_prepare(crossings, graph));
     if (graph->role != HX_REPLICA)
         return reserve_rest(graph, crossings, 0);
@@ -239,24 +240,57 @@ static hx_status new_graph(hx_mapping *mapping, int level, const int64_t *offset
                         hx_min(hx_mapping_level(mapping, level).count, EXPECTED_GHOSTS));
 }
 
+/* What a vote reduces over the ranks, of all the graphs in the making. */
+typedef struct {
+    uint64_t digest, imbalance;
+    int64_t most_ghosts;
+} graph_totals;
+
+static hx_status new_graphs(hx_mapping *mapping, int count, const hx_lists *lists,
+                            hx_graph **graphs, graph_crossings **crossings, graph_totals *totals)
+{
+    HX_TRY(comm_check_result(graphs));
+    if (count < 0 || !lists)
+        return hx_fail(HX_ERROR_ARGUMENT, "the count and the lists describe no graphs");
+    HX_TRY(HX_NEW(*crossings, count));
+    for (int i = 0; i < count; i++) {
+        HX_TRY(new_graph(mapping, &lists[i], &(*crossings)[i], &graphs[i]));
+        totals->digest = watch_mix(totals->digest, (uint64_t)lists[i].level);
+        totals->imbalance += (watch_mix(0, (uint64_t)i) | 1) * (uint64_t)(*crossings)[i].imbalance;
+        if (mapping_has_team(mapping, lists[i].level))
+            totals->most_ghosts = hx_max(totals->most_ghosts, graphs[i]->ghosts);
+    }
+    return HX_OK;
+}
+
+hx_status hx_graphs_create(hx_mapping *mapping, hx_status status, int count, const hx_lists *lists,
+                           hx_graph **graphs)
+{
+    for (int i = 0; graphs && i < count; i++)
+        graphs[i] = NULL;
+    HX_TRY(mapping_require(mapping, "mapping"));
+    graph_crossings *crossings = NULL;
+    graph_totals totals = {.digest = mapping->watch.name};
+    if (status == HX_OK)
+        status = new_graphs(mapping, count, lists, graphs, &crossings, &totals);
+    status = mapping_agree(mapping->context, status, (int64_t)totals.digest,
+                           "the graph's mapping or level", &totals.most_ghosts,
+                           (int64_t *)&totals.imbalance);
+    for (int i = 0; crossings && i < count; i++) {
+        if (status == HX_OK)
+            status = connect(graphs[i], &crossings[i], totals.imbalance == 0, totals.most_ghosts);
+        crossings_free(&crossings[i]);
+    }
+    free(crossings);
+    for (int i = 0; graphs && status != HX_OK && i < count; i++)
+        hx_graph_destroy(&graphs[i]);
+    return status;
+}
+
 hx_status hx_graph_create(hx_mapping *mapping, int level, const int64_t *offsets,
                           const int64_t *neighbors, hx_graph **graph)
 {
-    if (graph)
-        *graph = NULL;
-    HX_TRY(mapping_require(mapping, "mapping"));
-    graph_crossings crossings = {0};
-    const hx_status read = new_graph(mapping, level, offsets, neighbors, &crossings, graph);
-    int64_t most_ghosts = read == HX_OK && mapping_has_team(mapping, level) ? (*graph)->ghosts : 0;
-    hx_status status = mapping_agree(
-        mapping->context, read, (int64_t)watch_mix(mapping->watch.name, (uint64_t)level),
-        "the graph's mapping or level", &most_ghosts, &crossings.imbalance);
-    if (read == HX_OK && status == HX_OK)
-        status = connect(*graph, &crossings, most_ghosts);
-    crossings_free(&crossings);
-    if (status != HX_OK)
-        hx_graph_destroy(graph);
-    return status;
+    return hx_graphs_create(mapping, HX_OK, 1, &(hx_lists){level, offsets, neighbors}, graph);
 }
 
 void hx_graph_destroy(hx_graph **graph)
@@ -267,6 +301,7 @@ void hx_graph_destroy(hx_graph **graph)
     for (int kind = 0; kind < ROUTE_KINDS; kind++)
         route_free(&old->routes[kind]);
     group_set_free(&old->groups);
+    mailbox_free(&old->mailbox);
     free(old->requests);
     free(old->cells);
     free(old->giving_order);
@@ -307,14 +342,4 @@ int64_t hx_graph_local(const hx_graph *graph, int64_t cell)
     if (own >= 0 && own < graph->owned)
         return own;
     return find(graph->cells, graph->owned, graph->ghosts, cell);
-}
-
-void graph_charge(const hx_graph *graph, hx_verb verb, const hx_traffic *before, double seconds)
-{
-    hx_traffic *all = &graph->mapping->context->traffic;
-    hx_traffic *level = &mapping_at(graph->mapping, graph->level)->traffic[verb];
-    all->seconds = before->seconds + seconds;
-    level->seconds += seconds;
-    level->messages += all->messages - before->messages;
-    level->bytes += all->bytes - before->bytes;
 }

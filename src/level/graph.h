@@ -1,6 +1,7 @@
 #ifndef HIERAX_LEVEL_GRAPH_H
 #define HIERAX_LEVEL_GRAPH_H
 
+#include "level/mailbox.h"
 #include "level/mapping.h"
 #include "level/route.h"
 
@@ -19,6 +20,7 @@ struct hx_graph {
     int64_t *targets;      /* each edge's neighbor, as a local number */
     route routes[ROUTE_KINDS];
     MPI_Request *requests; /* room to tell along all routes */
+    hx_mailbox mailbox;
 };
 
 /* Local. Builds the routes of children and shares, which the tree alone decides. */
@@ -27,8 +29,5 @@ hx_status graph_route_family(hx_graph *graph);
 int64_t graph_plan_numbers(const hx_graph *graph, int64_t more);
 /* The children of this rank's cells at the level above the graph's. */
 hx_range graph_children(const hx_graph *graph);
-
-/* Charges the time, and what the context has sent since `before`, to the graph's level. */
-void graph_charge(const hx_graph *graph, hx_verb verb, const hx_traffic *before, double seconds);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "comm/veto.h"
 #include "comm/vote.h"
 #include "level/partition.h"
 
@@ -89,7 +90,7 @@ static hx_status gather(partition *part, hx_context *context, const tree_shape *
         status = HX_NEW(*summaries, (part->ranks + 1) * length);
     if (status == HX_OK)
         status = partition_note_leaves(part, shape, (hx_range){0, shape->leaves}, shared);
-    HX_TRY(comm_agree(context, status));
+    HX_TRY(hx_veto(context, status));
     int64_t *mine = *summaries + part->ranks * length;
     if (shape->cells > 0)
         summarize(shape, shared, mine);

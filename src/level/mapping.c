@@ -210,3 +210,14 @@ void hx_buffer_destroy(hx_mapping *mapping, void **buffer)
     node_buffer_destroy(&mapping->node, *buffer);
     *buffer = NULL;
 }
+
+void mapping_charge(const hx_mapping *mapping, int level, hx_verb verb, const hx_traffic *before,
+                    double seconds)
+{
+    hx_traffic *all = &mapping->context->traffic;
+    hx_traffic *part = &mapping_at(mapping, level)->traffic[verb];
+    all->seconds = before->seconds + seconds;
+    part->seconds += seconds;
+    part->messages += all->messages - before->messages;
+    part->bytes += all->bytes - before->bytes;
+}

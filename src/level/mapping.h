@@ -6,7 +6,7 @@
 #include "level/partition.h"
 #include "level/relay.h"
 
-enum { MAPPING_GROUP_KINDS = HX_GROUP_DUPLICATE + 1 };
+enum { MAPPING_GROUP_KINDS = HX_GROUP_DUPLICATE + 1, MAPPING_TEAM_REQUESTS = 128 };
 
 typedef struct {
     hx_role role;
@@ -29,6 +29,8 @@ struct hx_mapping {
     hx_plan *under_way[NODE_SLOTS]; /* oldest first */
     int under_way_count;
     uint64_t graphs_made, plans_made;
+    MPI_Request team_requests[MAPPING_TEAM_REQUESTS]; /* of mail within a team */
+    int64_t team_request_count;
     void *piece; /* room for a piece of a sum */
     /* Room for any of its plans' lengths, with which a rank that is out of memory can take part. */
     int64_t *spare, spare_count;
@@ -47,6 +49,9 @@ hx_status mapping_check_level(const hx_mapping *mapping, int level);
  * ranks. */
 hx_status mapping_agree(hx_context *context, hx_status status, int64_t digest, const char *what,
                         int64_t *largest, int64_t *sum);
+/* Charges the time, and what the context has sent since `before`, to a level. */
+void mapping_charge(const hx_mapping *mapping, int level, hx_verb verb, const hx_traffic *before,
+                    double seconds);
 /* Whether this rank is a replica, or has one, at a level of the tree. */
 bool mapping_has_team(const hx_mapping *mapping, int level);
 /* From this rank's owner at a level of the tree to its replicas, if there are any. */

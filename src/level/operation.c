@@ -24,7 +24,9 @@ static const verb_rules RULES[] = {
     [HX_VERB_SPREAD] = {"spread", ROUTE_SHARES, ROUTE_HOME, false, NULL},
     [HX_VERB_SUM] = {"sum", ROUTE_KINDS, ROUTE_HOME, true, NULL},
     [HX_VERB_REPLICATE] = {"replicate", ROUTE_KINDS, ROUTE_HOME, false, NULL},
-    [HX_VERB_MAIL] = {"mail", ROUTE_KINDS, ROUTE_HOME, false, NULL},
+    [HX_VERB_NEIGHBOR_MAIL] = {.name = "neighbor_mail"},
+    [HX_VERB_MERGE_MAIL] = {.name = "merge_mail"},
+    [HX_VERB_TEAM_MAIL] = {.name = "team_mail"},
 };
 
 static const double BRIEF_SECONDS = 2e-7;
@@ -37,6 +39,11 @@ const char *hx_verb_name(hx_verb verb)
 static double clock_of(const hx_plan *plan)
 {
     return plan->graph->mapping->context->size > 1 ? hx_now() : 0;
+}
+
+static void charge(const hx_plan *plan, hx_verb verb, const hx_traffic *before, double seconds)
+{
+    mapping_charge(plan->graph->mapping, plan->graph->level, verb, before, seconds);
 }
 
 static step_blocks blocks_at(const hx_plan *plan, route_kind kind, route_end end)
@@ -131,11 +138,11 @@ static hx_status finish_metered(hx_plan *plan)
     double local_seconds = 0;
     HX_TRY(finish(plan, &local_seconds));
     const double finished = clock_of(plan);
-    graph_charge(plan->graph, plan->call.verb, &before, finished - entered - local_seconds);
+    charge(plan, plan->call.verb, &before, finished - entered - local_seconds);
     if (plan_replicates(plan, plan->call.verb)) {
         before = context->traffic;
         HX_TRY(plan_replicate(plan));
-        graph_charge(plan->graph, HX_VERB_REPLICATE, &before, clock_of(plan) - finished);
+        charge(plan, HX_VERB_REPLICATE, &before, clock_of(plan) - finished);
     }
     return watch_status(&plan->graph->mapping->watch);
 }
@@ -164,7 +171,7 @@ static hx_status start_metered(hx_plan *plan, const plan_call *call)
     const hx_status status = start(plan, call);
     if (!brief)
         plan->start_seconds = clock_of(plan) - entered;
-    graph_charge(plan->graph, call->verb, &before, plan->start_seconds);
+    charge(plan, call->verb, &before, plan->start_seconds);
     return status;
 }
 

@@ -228,40 +228,65 @@ static hx_status reserve_room(hx_plan *plan, int64_t *wants_outbox)
                            hx_min(plan->offsets[cells] * plan->size, cells * STEP_LONG_SPAN), 0};
     for (int kind = 0; kind < ROUTE_KINDS; kind++)
         HX_TRY(widen_for_route(plan, kind, &room));
-    *wants_outbox = graph->mapping->node.rings && room.requests > 0 &&
-                    room.bytes > graph->mapping->node.slot_bytes;
+    *wants_outbox |= graph->mapping->node.rings && room.requests > 0 &&
+                     room.bytes > graph->mapping->node.slot_bytes;
     return step_create(&plan->run, graph->mapping, room);
 }
 
 /* Collective. The status is this rank's own: another rank's failure is for that rank to report. */
-static hx_status prepare(hx_graph *graph, const hx_layout *layout, hx_plan **plan,
+static hx_status prepare(hx_graph *graph, hx_status status, const hx_layout *layout, hx_plan **plan,
                          int64_t *wants_outbox)
 {
-    const hx_status status = read_layout(graph, layout, plan);
+    if (status == HX_OK)
+        status = read_layout(graph, layout, plan);
     HX_TRY(status == HX_OK ? learn_lengths(*plan) : tell_failure(graph));
     HX_TRY(status);
     HX_TRY(watch_status(&graph->mapping->watch));
     return has_heard_of_failure(*plan) ? HX_OK : reserve_room(*plan, wants_outbox);
 }
 
-hx_status hx_plan_create(hx_graph *graph, const hx_layout *layout, hx_plan **plan)
+static hx_status check_graphs(int count, hx_graph *const *graphs)
 {
-    if (plan)
-        *plan = NULL;
-    HX_TRY(mapping_require(graph, "graph"));
-    hx_mapping *mapping = graph->mapping;
+    HX_TRY(mapping_require(count > 0 ? graphs : NULL, "list of graphs"));
+    for (int i = 0; i < count; i++) {
+        HX_TRY(mapping_require(graphs[i], "graph"));
+        if (graphs[i]->mapping != graphs[0]->mapping)
+            return hx_fail(HX_ERROR_ARGUMENT, "the graphs belong to different mappings");
+    }
+    return HX_OK;
+}
+
+hx_status hx_plans_create(hx_status status, int count, hx_graph *const *graphs,
+                          const hx_layout *layouts, hx_plan **plans)
+{
+    for (int i = 0; plans && i < count; i++)
+        plans[i] = NULL;
+    HX_TRY(check_graphs(count, graphs));
+    hx_mapping *mapping = graphs[0]->mapping;
     int64_t wants_outbox = 0;
-    const hx_status prepared = prepare(graph, layout, plan, &wants_outbox);
-    const int64_t digest = prepared == HX_OK ? 2 * layout->type + layout->skip_replicas : 0;
-    hx_status status = mapping_agree(mapping->context, prepared, digest,
-                                     "the layout's type or skip_replicas", &wants_outbox, NULL);
+    uint64_t digest = 0;
+    for (int i = 0; i < count; i++) {
+        status = prepare(graphs[i], status, layouts ? &layouts[i] : NULL, plans ? &plans[i] : NULL,
+                         &wants_outbox);
+        if (status == HX_OK)
+            digest = watch_mix(digest, 2 * (uint64_t)layouts[i].type + layouts[i].skip_replicas);
+    }
+    status = mapping_agree(mapping->context, status, (int64_t)digest,
+                           "the layout's type or skip_replicas", &wants_outbox, NULL);
     if (status == HX_OK && wants_outbox)
         status = node_open_outbox(&mapping->node, mapping->context);
-    if (prepared == HX_OK && status == HX_OK)
-        (*plan)->name = ++mapping->plans_made;
-    else
-        hx_plan_destroy(plan);
+    for (int i = 0; plans && i < count; i++) {
+        if (status == HX_OK && plans[i])
+            plans[i]->name = ++mapping->plans_made;
+        else
+            hx_plan_destroy(&plans[i]);
+    }
     return status;
+}
+
+hx_status hx_plan_create(hx_graph *graph, const hx_layout *layout, hx_plan **plan)
+{
+    return hx_plans_create(HX_OK, 1, &graph, layout, plan);
 }
 
 void hx_plan_destroy(hx_plan **plan)

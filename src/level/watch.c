@@ -175,9 +175,8 @@ hx_status watch_complete(watch_transfer *transfer, comm_batch batch)
     watch_wait wait = {0};
     for (MPI_Request *request = batch.requests; request < batch.requests + batch.count; request++) {
         int done = 0;
-        int index = 0;
         do
-            HX_TRY(comm_check(MPI_Testany(1, request, &index, &done, MPI_STATUS_IGNORE)));
+            HX_TRY(comm_check(MPI_Testall(1, request, &done, &(MPI_Status){0})));
         while (!done && !transfer->lost && watch_keeps_waiting(transfer, &wait));
         if (!done)
             HX_TRY(comm_check(drop(transfer, request)));

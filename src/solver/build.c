@@ -56,13 +56,13 @@ static hx_status provide_samples(hx_solver *s)
 {
     kernel_matrix *m = &s->matrix;
     const double digits = fmin(-log10(s->options.tolerance), MOST_DIGITS);
-    const double crowding = fmin(fmax(m->neighbors.crowding / SURFACE_CROWDING, 1), MOST_CROWDING);
+    const double crowding = fmin(fmax(m->neighbors->crowding / SURFACE_CROWDING, 1), MOST_CROWDING);
     const int budget = (int)(fmax(SAMPLES_A_DIGIT * digits, LEAST_SAMPLES) * crowding * crowding)
                        << s->sample_doublings;
     solver_phase(s, HX_PHASE_TREE);
     if (m->samples.budget != budget) {
         samples_destroy(&m->samples);
-        const hx_status status = samples_create(&m->samples, &m->tree, &m->neighbors, budget);
+        const hx_status status = samples_create(&m->samples, &m->tree, m->neighbors, budget);
         if (status != HX_OK)
             samples_destroy(&m->samples);
         HX_TRY(status);

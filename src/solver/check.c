@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "comm/veto.h"
 #include "hmatrix/exact.h"
 #include "solver/survey.h"
 #include "solver/witness.h"
@@ -33,7 +34,7 @@ static hx_status sum_squares(const inspection *c, block error, double sums[BATCH
     const int unknowns = tree->options.unknowns;
     const int64_t most = hx_min(c->rows.count, tree->points.count / unknowns);
     double(*terms)[2] = hx_arena_take(b->scratch, most * error.rows, sizeof *terms);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(b->scratch)));
+    HX_TRY(hx_veto(tree->context, hx_arena_status(b->scratch)));
     int64_t count = 0;
     for (int64_t p = 0; p < c->rows.count; p++) {
         const int slot = tree_slot(tree, position_at(c->rows, p));

@@ -1,7 +1,8 @@
 #include "solver/drawing.h"
 
 #include <math.h>
-#include <stdlib.h>
+
+#include "comm/veto.h"
 
 /* What rows are drawn by. By a leaf's extent, they find outliers. By weight, they go to the rows
  * that count most in the user's norm. */
@@ -11,7 +12,7 @@ static void measure_point(const batch *b, error_forecast forecast, int leaf, int
                           double measures[MEASURES])
 {
     const cluster_tree *tree = batch_rows(b);
-    const double radius = box_radius(&tree->boxes[leaf]);
+    const double radius = box_radius(tree_box(tree, leaf));
     measures[BY_COUNT] = 1;
     measures[BY_EXTENT] = radius * radius;
     measures[BY_WEIGHT] = measures[BY_STANDING_ERROR] = measures[BY_OWN_ERROR] = 0;
@@ -33,7 +34,7 @@ hx_status drawing_chances(const batch *b, error_forecast forecast, double **chan
     *chances = hx_arena_take(b->scratch, count, sizeof **chances);
     const int64_t mark = b->scratch->bytes;
     double(*measures)[MEASURES] = hx_arena_take(b->scratch, count, sizeof *measures);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(b->scratch)));
+    HX_TRY(hx_veto(tree->context, hx_arena_status(b->scratch)));
     for (int leaf = (int)own.first; leaf < own.first + own.count; leaf++) {
         const hx_range slots = tree_slots(tree, leaf);
         for (int64_t slot = slots.first; slot < slots.first + slots.count; slot += unknowns)
@@ -61,18 +62,9 @@ hx_status drawing_list(const cluster_tree *tree, const double *chances, position
                        hx_arena *arena)
 {
     const int points = tree->points.count / tree->options.unknowns;
-    int64_t *mine = hx_arena_take(arena, points, sizeof *mine);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(arena)));
-    int64_t count = 0;
+    bool *marks = hx_arena_take(arena, points, sizeof *marks);
+    HX_TRY(hx_veto(tree->context, hx_arena_status(arena)));
     for (int i = 0; i < points; i++)
-        if (chances[i] > 0 && is_drawn(tree->first + i, chances[i]))
-            mine[count++] = tree->first + i;
-    void *all = NULL;
-    HX_TRY(hx_array_gather(tree->context, HX_INT64, count, mine, HX_ALL_RANKS, &count, &all));
-    int64_t *positions = hx_arena_take(arena, count, sizeof *positions);
-    for (int64_t i = 0; positions && i < count; i++)
-        positions[i] = ((const int64_t *)all)[i];
-    free(all);
-    *list = (position_list){count, .positions = positions};
-    return hx_agree(tree->context, hx_arena_status(arena));
+        marks[i] = chances[i] > 0 && is_drawn(tree->first + i, chances[i]);
+    return tree_list(tree, marks, list, arena);
 }

@@ -54,18 +54,18 @@ typedef struct {
     int64_t count;
     const void *x;
     void *y;
-} product;
+} evaluation;
 
 static hx_status evaluate(hx_solver *s, target_set *t, void *data)
 {
-    const product *p = data;
+    const evaluation *p = data;
     return vectors_map(s, (vector_map){HX_PLAIN, -1, -1, evaluate_batch, t}, p->count, p->x, p->y);
 }
 
 hx_status hx_evaluate(hx_solver *solver, const hx_cloud *targets, int64_t count, const void *x,
                       void *y)
 {
-    return with_targets(solver, targets, evaluate, &(product){count, x, y});
+    return with_targets(solver, targets, evaluate, &(evaluation){count, x, y});
 }
 
 /* Quadratic forms */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/headroom.h"
+#include "geometry/tuning.h"
 #include "solver/tuning.h"
 
 /* Of the room: the rest is for an unforeseen, tighter preconditioner. */
@@ -26,10 +27,13 @@ int64_t room_for_operator(hx_solver *s)
 /* The mean count of a cell's near cells: 3 on a curve, 8 on a surface, and 20 in a volume. */
 static double mean_near(const kernel_matrix *m, int level)
 {
+    const hx_range cells = level <= PAINTED_LEVEL
+                               ? (hx_range){level_first(level), level_size(level)}
+                               : tree_touched(&m->tree, level);
     double sum = 0;
-    for (int cell = level_first(level); cell < level_first(level + 1); cell++)
-        sum += m->neighbors.near.lists[cell].count;
-    return sum / level_size(level);
+    for (int cell = (int)cells.first; range_has(cells, cell); cell++)
+        sum += near_cells(m->neighbors, cell).count;
+    return cells.count > 0 ? sum / (double)cells.count : 1;
 }
 
 /* The share of a cell's unknowns that usually stay in its skeleton. A skeleton lines the cell's

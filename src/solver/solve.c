@@ -17,7 +17,7 @@ static double allowance(const hx_solver *s, double ratio, double power)
 
 static double loose_threshold(const hx_solver *s)
 {
-    return (s->matrix.neighbors.is_volume ? LOOSE_IN_VOLUMES : LOOSE_THRESHOLD) * s->sizes.least;
+    return (s->matrix.neighbors->is_volume ? LOOSE_IN_VOLUMES : LOOSE_THRESHOLD) * s->sizes.least;
 }
 
 static bool prefers_direct(const hx_solver *s, double direct_threshold)

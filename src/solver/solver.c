@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/floats.h"
+#include "comm/veto.h"
 #include "solver/state.h"
 #include "solver/survey.h"
 #include "solver/tuning.h"
@@ -30,7 +31,7 @@ static hx_status check_kernel(const hx_kernel *k)
 
 static hx_status agree_on_kernel(hx_context *context, const hx_kernel *k)
 {
-    HX_TRY(hx_agree(context, check_kernel(k)));
+    HX_TRY(hx_veto(context, check_kernel(k)));
     const double values[] = {k->symmetry,   k->is_complex, (double)hx_max(k->unknowns, 1),
                              k->lengths[0], k->lengths[1], k->lengths[2],
                              k->periods[0], k->periods[1], k->periods[2],
@@ -52,7 +53,7 @@ static hx_status check_options(const hx_options *o)
 
 static hx_status agree_on_options(hx_context *context, hx_options *o)
 {
-    HX_TRY(hx_agree(context, check_options(o)));
+    HX_TRY(hx_veto(context, check_options(o)));
     if (o->tolerance == 0)
         o->tolerance = DEFAULT_TOLERANCE;
     if (o->threads == 0)
@@ -79,9 +80,14 @@ static void adopt_kernel(hx_solver *s, const hx_kernel *kernel)
     s->team.threads = s->report.threads = kernel->thread_safe ? s->options.threads : 1;
 }
 
+static hx_status adopt_geometry(hx_solver *s, geometry *g)
+{
+    s->report.unknowns = tree_unknowns(&g->tree);
+    return hx_agree(s->context, matrix_create(&s->matrix, g, &s->team));
+}
+
 static hx_status plant(hx_solver *s, const hx_cloud *cloud, const hx_kernel *kernel)
 {
-    kernel_matrix *m = &s->matrix;
     tree_options options = {.unknowns = (int)hx_max(kernel->unknowns, 1),
                             .leaf_size = LEAF_SIZE,
                             .dense_size = s->options.method == HX_METHOD_AUTO ? AUTOMATIC_DENSE_SIZE
@@ -91,9 +97,11 @@ static hx_status plant(hx_solver *s, const hx_cloud *cloud, const hx_kernel *ker
     for (int a = 0; a < 3; a++)
         options.periods[a] = kernel->periods[a];
     solver_phase(s, HX_PHASE_TREE);
-    HX_TRY(tree_create(&m->tree, s->context, &s->team, cloud, &options));
-    s->report.unknowns = tree_unknowns(&m->tree);
-    return hx_agree(s->context, neighbors_create(&m->neighbors, &m->tree));
+    geometry *g = NULL;
+    HX_TRY(geometry_create(s->context, &s->team, cloud, &options, &g));
+    const hx_status status = adopt_geometry(s, g);
+    geometry_release(&g);
+    return status;
 }
 
 static void dismantle(hx_solver *s)
@@ -103,27 +111,33 @@ static void dismantle(hx_solver *s)
     solver_drop_factor(s);
     operator_destroy(&s->operator);
     survey_forget(s);
-    hx_arena_release(&s->matrix.memory);
-    samples_destroy(&s->matrix.samples);
-    neighbors_destroy(&s->matrix.neighbors);
-    tree_destroy(&s->matrix.tree);
+    matrix_destroy(&s->matrix);
     hx_pool_drain(&s->team.pool);
     free(s);
 }
 
-hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_kernel *kernel,
-                           const hx_options *options, hx_solver **solver)
+static hx_status check_fit(const cluster_tree *tree, const hx_kernel *kernel)
 {
-    HX_DEFAULT_FLOATS;
-    if (solver)
-        *solver = NULL;
-    if (!context)
-        return hx_fail(HX_ERROR_ARGUMENT, "the context is NULL");
-    HX_TRY(hx_agree(
+    if (hx_max(kernel->unknowns, 1) != tree->options.unknowns)
+        return hx_fail(HX_ERROR_ARGUMENT,
+                       "a new kernel must have as many unknowns a point as the old");
+    for (int a = 0; a < 3; a++)
+        if (kernel->periods[a] != tree->options.periods[a])
+            return hx_fail(HX_ERROR_ARGUMENT, "a new kernel must have the old one's periods");
+    return HX_OK;
+}
+
+/* On the geometry, or on a new one for the cloud if that is NULL. */
+static hx_status create(hx_context *context, geometry *g, const hx_cloud *cloud,
+                        const hx_kernel *kernel, const hx_options *options, hx_solver **solver)
+{
+    HX_TRY(hx_veto(
         context, solver ? HX_OK : hx_fail(HX_ERROR_ARGUMENT, "there is no place for the solver")));
     hx_options chosen = options ? *options : (hx_options){0};
     HX_TRY(agree_on_options(context, &chosen));
     HX_TRY(agree_on_kernel(context, kernel));
+    if (g)
+        HX_TRY(check_fit(&g->tree, kernel));
 
     hx_solver *s = NULL;
     hx_status status = hx_agree(context, HX_NEW(s, 1));
@@ -140,13 +154,35 @@ hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_
         s->team.interrupted = chosen.interrupted;
         adopt_kernel(s, kernel);
         solver_enter(s);
-        status = solver_leave(s, plant(s, cloud, kernel));
+        status = solver_leave(s, g ? adopt_geometry(s, g) : plant(s, cloud, kernel));
     }
     if (status != HX_OK)
         dismantle(s);
     else if (solver)
         *solver = s;
     return status;
+}
+
+hx_status hx_solver_create(hx_context *context, const hx_cloud *cloud, const hx_kernel *kernel,
+                           const hx_options *options, hx_solver **solver)
+{
+    HX_DEFAULT_FLOATS;
+    if (solver)
+        *solver = NULL;
+    if (!context)
+        return hx_fail(HX_ERROR_ARGUMENT, "the context is NULL");
+    return create(context, NULL, cloud, kernel, options, solver);
+}
+
+hx_status hx_solver_create_beside(hx_solver *other, const hx_kernel *kernel,
+                                  const hx_options *options, hx_solver **solver)
+{
+    HX_DEFAULT_FLOATS;
+    if (solver)
+        *solver = NULL;
+    if (!other)
+        return hx_fail(HX_ERROR_ARGUMENT, "the solver is NULL");
+    return create(other->context, other->matrix.geometry, NULL, kernel, options, solver);
 }
 
 void hx_solver_destroy(hx_solver **solver)
@@ -169,12 +205,7 @@ hx_status hx_solver_set_kernel(hx_solver *solver, const hx_kernel *kernel)
     if (!solver)
         return hx_fail(HX_ERROR_ARGUMENT, "the solver is NULL");
     HX_TRY(agree_on_kernel(solver->context, kernel));
-    if (hx_max(kernel->unknowns, 1) != solver_tree(solver)->options.unknowns)
-        return hx_fail(HX_ERROR_ARGUMENT,
-                       "a new kernel must have as many unknowns a point as the old");
-    for (int a = 0; a < 3; a++)
-        if (kernel->periods[a] != solver_tree(solver)->options.periods[a])
-            return hx_fail(HX_ERROR_ARGUMENT, "a new kernel must have the old one's periods");
+    HX_TRY(check_fit(solver_tree(solver), kernel));
     adopt_kernel(solver, kernel);
     return HX_OK;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "comm/veto.h"
 #include "hmatrix/exact.h"
 #include "hmatrix/tuning.h"
 #include "solver/witness.h"
@@ -95,7 +96,7 @@ hx_status survey_ratio(const batch *b, double *ratio)
     hx_status status = HX_NEW(probe.squares, PROBED_LEAVES);
     if (status == HX_OK)
         status = workers_run(&s->team, PROBED_LEAVES, solve_leaf, &probe);
-    status = hx_agree(s->context, status);
+    status = hx_veto(s->context, status);
     if (status == HX_OK)
         status = hx_reproducible_sum(s->context, 2 * BATCH_WIDTH, PROBED_LEAVES,
                                      &probe.squares[0][0][0], &sums[0][0]);

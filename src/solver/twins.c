@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "comm/veto.h"
 #include "geometry/coincident.h"
 
 enum { WINDOW = 32 }; /* points of one spot that are all compared with each other */
@@ -111,6 +112,9 @@ static hx_status find_suspects(const kernel_matrix *m, int64_t suspects[2], hx_a
     spot_list spots;
     point_set points;
     HX_TRY(find_coincident(tree, &spots, scratch));
+    suspects[0] = INT64_MAX;
+    if (spots.total == 0)
+        return HX_OK;
     HX_TRY(tree_fetch(tree, spots.starts[spots.count], spots.positions, &points, scratch));
     int64_t best[2] = {INT64_MAX, INT64_MAX};
     hx_status status = HX_OK;
@@ -119,7 +123,7 @@ static hx_status find_suspects(const kernel_matrix *m, int64_t suspects[2], hx_a
         status = search_spot(
             m, point_set_slice(points, *start * unknowns, (start[1] - *start) * unknowns),
             spots.positions + *start, best, scratch);
-    HX_TRY(hx_agree(tree->context, status));
+    HX_TRY(hx_veto(tree->context, status));
     suspects[1] = best[1];
     HX_TRY(hx_allreduce(tree->context, HX_INT64, HX_MIN, 1, &suspects[1]));
     suspects[0] = suspects[1] == best[1] ? best[0] : INT64_MAX;

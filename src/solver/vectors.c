@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "comm/veto.h"
 #include "solver/survey.h"
 
 hx_status vectors_new(const batch *b, block *x)
@@ -47,8 +48,8 @@ hx_status vectors_dot(const batch *b, block x, block y, const double *weights, d
     const int64_t mark = b->scratch->bytes;
     dot_product d = {tree, x, y, weights, hx_arena_take(b->scratch, leaves * x.rows, sizeof *dots)};
     const hx_status status = hx_arena_status(b->scratch);
-    HX_TRY(hx_agree(tree->context,
-                    status == HX_OK ? workers_run(tree->team, leaves, dot_leaf, &d) : status));
+    HX_TRY(hx_veto(tree->context,
+                   status == HX_OK ? workers_run(tree->team, leaves, dot_leaf, &d) : status));
     HX_TRY(hx_reproducible_sum(tree->context, 2 * (int64_t)x.rows, leaves, (double *)d.terms,
                                (double *)dots));
     hx_arena_rewind(b->scratch, mark);
@@ -69,8 +70,7 @@ hx_status vectors_source_norm(const batch *b, block x, double *norms)
     return vectors_norm(&(batch){.solver = b->solver, .scratch = b->scratch}, x, NULL, norms);
 }
 
-hx_status batch_create(batch *b, hx_solver *s, const target_set *targets, int width,
-                       hx_arena *scratch)
+hx_status batch_create(batch *b, hx_solver *s, target_set *targets, int width, hx_arena *scratch)
 {
     const int count = solver_tree(s)->points.count;
     *b = (batch){.solver = s,
@@ -108,7 +108,7 @@ static hx_status use_user_norm(batch *b)
 {
     const cluster_tree *tree = batch_rows(b);
     double *weights = scale_powers(b->solver, tree->points, -1, b->scratch);
-    HX_TRY(hx_agree(tree->context, hx_arena_status(b->scratch)));
+    HX_TRY(hx_veto(tree->context, hx_arena_status(b->scratch)));
     const block row = block_at(scalar_type(false, false), weights, 1, tree->points.count);
     HX_TRY(vectors_norm(b, row, NULL, &b->typical_weight));
     b->typical_weight /= sqrt((double)tree_unknowns(tree));
@@ -192,8 +192,8 @@ static hx_status map_batch(hx_solver *s, vector_map map, block in, block out, in
         units[j] =
             ldexp(1, (map.before + map.after) * ilogb(s->sizes.largest_scale) - ilogb(units[j]));
     const bool is_finite = block_scale(b.out, b.out, units, after);
-    HX_TRY(hx_agree(s->context,
-                    is_finite ? HX_OK : hx_fail(HX_ERROR_ACCURACY, "the result overflows")));
+    HX_TRY(hx_veto(s->context,
+                   is_finite ? HX_OK : hx_fail(HX_ERROR_ACCURACY, "the result overflows")));
     HX_TRY(shuffle_to_user(&image_tree(s, map)->shuffle, s->context, b.out, out, scratch));
     return map.after > 0 ? refuse_underflow(s, peaks, out) : HX_OK;
 }
@@ -211,10 +211,10 @@ static hx_status map_all(hx_solver *s, vector_map map, int64_t count, const char
     const int out_rows = image_tree(s, map)->shuffle.user.count;
     const bool is_valid = count >= 0 && (unsigned)map.operation <= HX_ADJOINT &&
                           (((in || rows == 0) && (out || out_rows == 0)) || count == 0);
-    HX_TRY(hx_agree(s->context,
-                    is_valid ? HX_OK
-                             : hx_fail(HX_ERROR_ARGUMENT,
-                                       "the operation, the count or a vector is not valid")));
+    HX_TRY(hx_veto(s->context, is_valid
+                                   ? HX_OK
+                                   : hx_fail(HX_ERROR_ARGUMENT,
+                                             "the operation, the count or a vector is not valid")));
     HX_TRY(solver_compare(s->context, "the operation or the count", 2,
                           (double[]){map.operation, (double)count}));
     HX_TRY(survey_matrix(s));

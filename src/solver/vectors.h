@@ -16,7 +16,7 @@ typedef struct {
     const double *weights;
     double typical_weight; /* their root mean square */
     hx_arena *scratch;
-    const target_set *targets; /* at which `out` is, or NULL */
+    target_set *targets; /* at which `out` is, or NULL */
 } batch;
 
 /* The tree of `out`, and of the blocks in the calls below. */
@@ -33,15 +33,14 @@ typedef struct {
     hx_operation operation;
     int before, after; /* -1, 0 or 1 */
     batch_work *work;
-    const target_set *targets; /* or NULL */
+    target_set *targets; /* or NULL */
 } vector_map;
 
 /* Collective. Checks the arguments, then carries out the map batch by batch. */
 hx_status vectors_map(hx_solver *s, vector_map map, int64_t count, const void *in, void *out);
 
 /* Collective. A batch of unset vectors on side 0, measured in the plain norm. */
-hx_status batch_create(batch *b, hx_solver *s, const target_set *targets, int width,
-                       hx_arena *scratch);
+hx_status batch_create(batch *b, hx_solver *s, target_set *targets, int width, hx_arena *scratch);
 
 /* Collective. A batch of one random vector, which is the same for any number of ranks. */
 hx_status vectors_random(hx_solver *s, uint64_t seed, batch *b, hx_arena *scratch);
