@@ -119,10 +119,9 @@ static profile slope_of(hx_spline spline, profile p)
     return p;
 }
 
-radial_kernel radial_kernel_of(hx_spline spline, double epsilon, double diameter, int degree)
+radial_kernel radial_kernel_of(hx_spline spline, double epsilon, double diameter, bool is_definite)
 {
     const struct spline *s = find(spline);
-    const bool is_definite = degree >= s->least_degree;
     profile p = {
         map_power, {epsilon, epsilon, epsilon}, s->sign, .power = s->power, .offset = s->offset};
     if (spline == HX_SPLINE_GAUSSIAN) {
@@ -138,7 +137,7 @@ radial_kernel radial_kernel_of(hx_spline spline, double epsilon, double diameter
     else if (is_definite)
         p.polynomial[0] = s->reach * hypot(1, epsilon * diameter);
     p.diagonal[0] = s->sign * s->offset + p.polynomial[0];
-    return (radial_kernel){p, slope_of(spline, p), is_definite};
+    return (radial_kernel){p, slope_of(spline, p)};
 }
 
 int radial_fill_slopes(const radial_kernel *k, int axis, const hx_points *rows,

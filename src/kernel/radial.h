@@ -13,12 +13,11 @@
 typedef struct {
     profile value;
     profile slope; /* the derivative along an axis, over the difference along it */
-    bool is_definite;
 } radial_kernel;
 
-/* For points within a ball of this diameter, and a tail of this degree. Nothing is added to the
- * diagonal yet. */
-radial_kernel radial_kernel_of(hx_spline spline, double epsilon, double diameter, int degree);
+/* If it is to be definite, for points within a ball of this diameter, the tail must have the least
+ * degree. Nothing is added to the diagonal yet. */
+radial_kernel radial_kernel_of(hx_spline spline, double epsilon, double diameter, bool is_definite);
 
 /* Fills a block with the derivatives along an axis, at the rows. */
 int radial_fill_slopes(const radial_kernel *k, int axis, const hx_points *rows,

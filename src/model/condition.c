@@ -1,5 +1,6 @@
 #include "model/condition.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -8,8 +9,11 @@
 
 /* The likelihood's relative error is about tolerance / sqrt(n). For eight digits, the final solve
  * of a small model aims at this times sqrt(n). */
-static const double FINAL_TOLERANCE = 1e-9;
+static const double FINAL_TOLERANCE = 1e-9, USUAL_TOLERANCE = 1e-6;
 enum { MOST_SITES_TO_AIM = 50000 };
+
+/* Times sqrt(n) and the diagonal: what keeps a spline's rounded matrix definite. */
+static const double SHIFT = 4 * DBL_EPSILON;
 
 /* A tree compresses poorly once the lengths' ratios have drifted by more than this. */
 static const double MOST_DRIFT = 2;
@@ -52,13 +56,12 @@ static hx_status describe_kernel(hx_model *m, hx_kernel *kernel)
         const hx_model_settings *s = &m->settings;
         m->radial =
             radial_kernel_of(s->spline, s->epsilon > 0 ? s->epsilon : 1,
-                             hypot(hypot(m->sides[0], m->sides[1]), m->sides[2]), s->degree);
+                             hypot(hypot(m->sides[0], m->sides[1]), m->sides[2]), m->is_definite);
         m->radial.value.diagonal[0] += m->covariance.kernel.nugget;
         m->radial.value.point_noise = m->covariance.kernel.point_noise;
-        *kernel =
-            (hx_kernel){.symmetry = m->radial.is_definite ? HX_POSITIVE_DEFINITE : HX_SYMMETRIC,
-                        .thread_safe = true,
-                        .smooth = true};
+        *kernel = (hx_kernel){.symmetry = m->is_definite ? HX_POSITIVE_DEFINITE : HX_SYMMETRIC,
+                              .thread_safe = true,
+                              .smooth = true};
     } else {
         HX_TRY(hx_builtin_kernel(&m->covariance.kernel, &m->builtin));
         *kernel = m->builtin;
@@ -123,23 +126,64 @@ hx_status condition_on(hx_model *m, const hx_covariance *covariance, double tole
     if (m->outputs > 0)
         HX_TRY(hx_solve(m->solver, HX_PLAIN, m->basis.terms + m->outputs, m->known, m->solved));
     m->residual = hx_solver_report(m->solver)->residual;
+    m->iterations = hx_solver_report(m->solver)->iterations;
     if (model_is_spline(m)) /* it needs its factorization no more */
         HX_TRY(hx_solver_set_kernel(m->solver, &kernel));
     return regress_outputs(m);
 }
 
-hx_status condition_finally(hx_model *m)
+static hx_status condition_tightly(hx_model *m)
 {
-    if (m->is_concluded)
-        return HX_OK;
     const hx_covariance covariance = m->covariance;
     hx_status status = HX_ERROR_ACCURACY;
     if (m->options.tolerance == 0 && m->outputs > 0 && m->total <= MOST_SITES_TO_AIM)
         status = condition_on(m, &covariance, FINAL_TOLERANCE * sqrt((double)m->total));
-    if (status == HX_ERROR_ACCURACY)
-        status = condition_on(m, &covariance, m->options.tolerance);
-    m->is_concluded = status == HX_OK;
+    return status == HX_ERROR_ACCURACY ? condition_on(m, &covariance, m->options.tolerance)
+                                       : status;
+}
+
+/* Smoothing of the size of the entries' rounding changes the residual by its product with the
+ * weights. The result stands if the sum of the two is within the tolerance. */
+static hx_status condition_with_shift(hx_model *m)
+{
+    const double shift = SHIFT * sqrt((double)m->total) * m->radial.value.diagonal[0];
+    const double nugget = m->covariance.kernel.nugget;
+    m->covariance.kernel.nugget += shift;
+    const hx_status status = condition_tightly(m);
+    m->covariance.kernel.nugget = nugget;
+    HX_TRY(status);
+    double gain = 0;
+    HX_TRY(regress_largest_gain(m, &gain));
+    m->residual += shift * gain;
+    const double tolerance = m->options.tolerance > 0 ? m->options.tolerance : USUAL_TOLERANCE;
+    return m->residual <= tolerance ? HX_OK : HX_ERROR_ACCURACY;
+}
+
+/* Its matrix may be singular to working precision, and smooth values still have a spline that
+ * passes the check. The last resort is the plain kernel, whose entries round less, with pivoting.
+ */
+static hx_status condition_spline(hx_model *m)
+{
+    m->is_definite = m->settings.degree >= hx_spline_least_degree(m->settings.spline);
+    hx_status status = condition_tightly(m);
+    if (m->is_definite && status == HX_ERROR_INDEFINITE)
+        status = condition_with_shift(m);
+    if (m->is_definite && (status == HX_ERROR_INDEFINITE || status == HX_ERROR_ACCURACY)) {
+        m->is_definite = false;
+        status = condition_tightly(m);
+    }
+    if (status == HX_ERROR_SINGULAR || status == HX_ERROR_ACCURACY)
+        hx_set_message("%s; some smoothing%s would help", hx_error_message(),
+                       hx_spline_needs_epsilon(m->settings.spline) ? " or a larger epsilon" : "");
     return status;
+}
+
+hx_status condition_finally(hx_model *m)
+{
+    if (!m->is_concluded)
+        HX_TRY(model_is_spline(m) ? condition_spline(m) : condition_tightly(m));
+    m->is_concluded = true;
+    return HX_OK;
 }
 
 double condition_variance(const hx_model *m)

@@ -129,6 +129,7 @@ hx_status hx_model_summarize(hx_model *model, hx_model_summary *summary)
     describe_trend(m, summary);
     summary->report = *hx_solver_report(m->solver);
     summary->report.residual = m->residual;
+    summary->report.iterations = m->iterations;
     condition_add_work(&summary->report, &m->retired);
     return HX_OK;
 }

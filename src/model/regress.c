@@ -72,6 +72,20 @@ hx_status regress_outputs(hx_model *m)
                                                       "dependent to working precision");
 }
 
+hx_status regress_largest_gain(const hx_model *m, double *gain)
+{
+    *gain = 0;
+    for (int output = 0; output < m->outputs; output++) {
+        const double *r = model_outputs(m, m->known) + output * m->sites.count;
+        const double *weights = model_outputs(m, m->solved) + output * m->sites.count;
+        double squares[2] = {0};
+        HX_TRY(dot(m, 1, weights, weights, &squares[0]));
+        HX_TRY(dot(m, 1, r, r, &squares[1]));
+        *gain = squares[0] > 0 ? fmax(*gain, sqrt(squares[0] / squares[1])) : *gain;
+    }
+    return HX_OK;
+}
+
 static hx_status fail_undetermined(const hx_model *m, int term)
 {
     if (term >= m->basis.monomials)

@@ -16,6 +16,9 @@ hx_status regress_outputs(hx_model *m);
 hx_status regress_columns(hx_model *m, int64_t count, double *columns, double *weights,
                           double *beta);
 
+/* Collective. The largest ratio of an output's weights to its r, in norm. */
+hx_status regress_largest_gain(const hx_model *m, double *gain);
+
 /* Local. y += factor H beta for `count` columns, with H the terms at so many rows. */
 void regress_add(const hx_model *m, int64_t rows, const double *h, double factor, int64_t count,
                  const double *beta, double *y);

@@ -28,6 +28,7 @@ struct hx_model {
     double scale;
     hx_kernel builtin;
     radial_kernel radial;
+    bool is_definite;         /* a spline's kernel is made so */
     int rows;                 /* ROWS_OF_VALUES between calls */
     hx_covariance planted;    /* the covariance that the solver's tree was made for */
     double planted_tolerance; /* and the tolerance */
@@ -41,6 +42,7 @@ struct hx_model {
     small_matrix inverse;               /* of H^T A^-1 H */
     double logdet, gram_logdet, misfit; /* of A, of H^T A^-1 H, and r^T A^-1 r */
     double residual;                    /* of the solve */
+    int iterations;                     /* likewise */
     hx_model_summary fit;               /* the fields that a fit sets */
 };
 

@@ -227,6 +227,17 @@ def test_splines_match_scipy(n, dimension, kernel, options):
     assert_close(ours.gradient(new), np.stack(slopes, axis=-1), 1e-4)
 
 
+@pytest.mark.parametrize("dimension, kernel, epsilon", [(1, "quintic", 1), (2, "gaussian", 3)])
+def test_smooth_values_survive_a_singular_matrix(dimension, kernel, epsilon):
+    x = np.random.default_rng(8).random((500, dimension))
+    d, new = np.sin(5 * x[:, 0]), 0.1 + 0.8 * x
+    spline = RBFInterpolator(x, d, kernel=kernel, epsilon=epsilon)
+    assert_close(spline(x), d)
+    assert_close(spline(new), np.sin(5 * new[:, 0]), 1e-5)
+    with pytest.raises(hierax.AccuracyError, match="smoothing"):
+        RBFInterpolator(x, np.sin(1e6 * d), kernel=kernel, epsilon=epsilon)
+
+
 def test_splines_take_any_values_and_many_targets():
     rng = np.random.default_rng(7)
     x, new = rng.random((1000, 2)), rng.random((2000, 2))

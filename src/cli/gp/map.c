@@ -9,7 +9,7 @@
 #include "io/svg.h"
 
 enum { LEFT = 90, TOP = 40, GAP = 40, BOTTOM = 110, BAR_STEPS = 50, BAR_HEIGHT = 10, TICK = 4 };
-enum { PIXELS_A_TICK = 60 }; /* at least */
+enum { TICKS_ACROSS = 60, TICKS_UP = 35 }; /* at least so many pixels apart */
 static const char TICK_STYLE[] = "stroke='#444'";
 
 typedef struct {
@@ -47,9 +47,11 @@ static double round_step(double least)
 static void draw_ticks(FILE *file, svg_box box, range r, bool is_left)
 {
     const double pixels = is_left ? box.height : box.width, below = box.y + box.height;
-    const double step = round_step((r.high - r.low) * PIXELS_A_TICK / pixels);
-    for (int k = 0; k <= pixels / PIXELS_A_TICK; k++) {
-        const double value = (ceil(r.low / step) + k) * step + 0.0;
+    const double ticks = pixels / (is_left ? TICKS_UP : TICKS_ACROSS);
+    const double step = round_step((r.high - r.low) / ticks);
+    const double first = ceil((r.low - (r.high - r.low) / pixels / 2) / step);
+    for (int k = 0; k <= ticks + 1; k++) {
+        const double value = (first + k) * step + 0.0;
         const double place = pixels * (value - r.low) / (r.high - r.low);
         if (!(place <= pixels + 0.5))
             break;

@@ -206,13 +206,7 @@ static hx_status find_peaks(level *l)
         HX_TRY(scan(l, start, 0, space->lengths));
     HX_TRY(vecchia_evaluate(l->estimate, &start));
     HX_TRY(add_peak(l, start));
-    if (is_local || l->peaks.count == 0)
-        return HX_OK;
-    HX_TRY(scan_axes(l));
-    /* One length can have two hills, where a few rows lie very close. */
-    fit_point other = l->peaks.points[0];
-    HX_TRY(choose_nugget(l, &other));
-    return add_peak(l, other);
+    return !is_local && l->peaks.count ? scan_axes(l) : HX_OK;
 }
 
 /* A peak of the means adds nothing if they rise to it, as one hill, from the first start. */

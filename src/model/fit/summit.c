@@ -76,7 +76,9 @@ static hx_status climb_from_guess(const ascent *a)
     if (!isfinite(start.value))
         return a->search->failure != HX_OK
                    ? a->search->failure
-                   : hx_fail(HX_ERROR_SINGULAR, "the fit found no finite likelihood");
+                   : hx_fail(
+                         HX_ERROR_SINGULAR,
+                         "the fit found no finite likelihood; points that coincide need a nugget");
     return climb_hill(a->space, a->exact, WIDE, &start);
 }
 
