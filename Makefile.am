@@ -7,7 +7,7 @@ AM_CFLAGS = $(BASE_CFLAGS) $(OPENMP_CFLAGS)
 # Each module.am adds its files to one of three convenience libraries, which the installed
 # libraries, the driver and the tests all share:
 #   libcomm.la    base, comm and level: MPI alone
-#   libcore.la    dense, geometry, kernel, hmatrix, solver and model
+#   libcore.la    dense, geometry, kernel, hmatrix, solver, model, mesh and bem
 #   libio.la      file formats, for the driver
 noinst_LTLIBRARIES = libcomm.la libcore.la
 libcomm_la_SOURCES =
@@ -65,6 +65,8 @@ include src/kernel/module.am
 include src/hmatrix/module.am
 include src/solver/module.am
 include src/model/module.am
+include src/mesh/module.am
+include src/bem/module.am
 include src/io/module.am
 include src/cli/module.am
 include examples/module.am

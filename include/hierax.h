@@ -11,5 +11,6 @@
 #include <hierax/model.h>
 #include <hierax/solver.h>
 #include <hierax/status.h>
+#include <hierax/surface.h>
 
 #endif

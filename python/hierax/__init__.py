@@ -19,6 +19,7 @@ from ._process import GaussianProcess
 from ._session import World, world
 from ._solver import Prediction, Report, Solver
 from ._spline import RBFInterpolator
+from ._surface import Capacitance, Hard, Scattering, capacitance, scatter
 
 __version__ = VERSION
 __all__ = [
@@ -26,7 +27,9 @@ __all__ = [
     "ArgumentError",
     "Builtin",
     "Callback",
+    "Capacitance",
     "Error",
+    "Hard",
     "GaussianProcess",
     "IndefiniteError",
     "KernelError",
@@ -35,8 +38,11 @@ __all__ = [
     "Prediction",
     "RBFInterpolator",
     "Report",
+    "Scattering",
     "SingularError",
     "Solver",
     "World",
+    "capacitance",
+    "scatter",
     "world",
 ]

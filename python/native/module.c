@@ -40,6 +40,9 @@ static const struct {
     {CONSTANT(GENERAL)},
     {CONSTANT(SYMMETRIC)},
     {CONSTANT(POSITIVE_DEFINITE)},
+    {CONSTANT(PLANE_WAVE)},
+    {CONSTANT(POINT_SOURCE)},
+    {CONSTANT(VIBRATION)},
     {CONSTANT(TRANSPORT_AUTO)},
     {CONSTANT(TRANSPORT_P2P)},
     {CONSTANT(TRANSPORT_SHARED)},
@@ -54,6 +57,7 @@ static int populate(PyObject *module)
     }
     return PyModule_AddStringConstant(module, "VERSION", PACKAGE_VERSION) ||
            PyModule_AddFunctions(module, native_callback_methods) ||
+           PyModule_AddFunctions(module, native_surface_methods) ||
            PyModule_AddFunctions(module, native_solver_methods) ||
            PyModule_AddFunctions(module, native_model_methods);
 }

@@ -16,7 +16,8 @@
         PyEval_RestoreThread(thread_);                                                             \
     } while (0)
 
-extern PyMethodDef native_callback_methods[], native_solver_methods[], native_model_methods[];
+extern PyMethodDef native_callback_methods[], native_solver_methods[], native_surface_methods[],
+    native_model_methods[];
 
 /* A solver or a model, and the context that it lives on. */
 typedef struct {

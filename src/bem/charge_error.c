@@ -4,7 +4,10 @@
  * - what quartering a triangle would gain, the rest being fixed: the two-level estimate;
  * - the energy in a narrow gap, across which the residual jumps. Only charges on both sides at once
  *   could gain it;
- * - that about a spot of a large triangle that faces something near, which its own probes miss. */
+ * - that about a spot of a large triangle that faces something near, which its own probes miss.
+ *
+ * On the interface of two dielectrics the residual is a free charge that should not be there, and
+ * the error is that charge times the potential. */
 #include "bem/charge_error.h"
 
 #include <stdlib.h>
@@ -15,12 +18,16 @@
 /* The whole error over the first quartering's gain. At a sheet's edge each gains half of what is
  * left; the rest is a margin, for triangles that gain more together than alone. */
 static const double SATURATION = 3;
+/* The same for an interface, over what its probes see. */
+static const double LEAK_SATURATION = 1.5;
 /* Of the smaller diagonal entry: a coupling that is too weak to hold to the accuracy. */
 static const double WEAK = 0.01;
 /* The terms' sum is taken times the factor that the latest step showed, with a margin, and within
  * these bounds. The least suits a solid's edges; the most holds until there is a step to go by. */
 static const double MARGIN = 1.5;
 static const double LEAST_FACTOR = 0.8;
+static const double LEAST_WITH_INTERFACES =
+    1.2; /* where metal meets one, fields are more singular */
 static const double MOST_FACTOR = 4;
 
 /* Terms of either sign are trusted to cancel down to this part of their sizes. */
@@ -31,7 +38,7 @@ static const double ROUNDING = 1e-5;
 typedef struct {
     const mesh *surface;
     const probe_set *probes;
-    const double *potentials, *matrix;
+    const double *potentials, *leaks, *matrix;
     int64_t n; /* conductors */
     /* A run for each conductor. An energy is a square of these, and a product is signed. */
     vec3 *gains;     /* of each triangle, for the first term */
@@ -47,6 +54,12 @@ static double residual(const survey *s, int64_t probe, int64_t triangle, int64_t
            (s->surface->piece[triangle] == conductor);
 }
 
+static double permittivity_at(const survey *s, int64_t triangle)
+{
+    const double *sides = s->surface->tags[triangle].permittivity;
+    return (sides[0] + sides[1]) / ((sides[0] > 0) + (sides[1] > 0));
+}
+
 static void add_gap(const survey *s, int64_t g)
 {
     const probe_gap *gap = &s->probes->gaps[g];
@@ -55,10 +68,11 @@ static void add_gap(const survey *s, int64_t g)
     const double narrow[] = {probes_narrow(&triangles[own]),
                              probes_narrow(&triangles[gap->facing])};
     /* A probe has a third of its triangle, and each side of the gap counts half. */
-    const double conductance =
-        hx_triangle_area(&triangles[own]) / 6 * (1 / gap->width - 1 / fmax(narrow[0], narrow[1]));
+    const double conductance = permittivity_at(s, own) * hx_triangle_area(&triangles[own]) / 6 *
+                               (1 / gap->width - 1 / fmax(narrow[0], narrow[1]));
     /* As under a point charge. */
-    const double spot = 2 * M_PI * gap->width * fmax(0, 1 - gap->width / narrow[1]);
+    const double spot =
+        2 * M_PI * permittivity_at(s, own) * gap->width * fmax(0, 1 - gap->width / narrow[1]);
     const double own_part = narrow[0] / (narrow[0] + narrow[1]);
     const int64_t count = s->surface->count;
     for (int64_t c = 0; c < s->n; c++) {
@@ -125,10 +139,39 @@ static void add_gains(const survey *s, int64_t t, error_share *share)
         const double unseen = s->sizes[at] + s->spots[at] * s->spots[at];
         share->unseen += weight * unseen / SATURATION;
         for (int e = 0; e < 3; e++)
-            share->along[e] += weight * vec3_dot(moves[e], drops) * vec3_dot(moves[e], drops) /
-                               vec3_dot(moves[e], times(b, moves[e]));
-        s->gains[at] = vec3_scale(sqrt(SATURATION), whiten(b, drops));
+            share->along[e] += weight * permittivity_at(s, t) * vec3_dot(moves[e], drops) *
+                               vec3_dot(moves[e], drops) / vec3_dot(moves[e], times(b, moves[e]));
+        s->gains[at] = vec3_scale(sqrt(SATURATION * permittivity_at(s, t)), whiten(b, drops));
         s->sizes[at] = sqrt(unseen + vec3_dot(s->gains[at], s->gains[at]));
+    }
+}
+
+/* Of triangle t, which is the k-th of the interfaces' `total`. Its true mean leak is zero, so the
+ * mean at its probes is made up for where they miss it: at its spot, for all that is known. */
+static void add_leaks(const survey *s, int64_t t, int64_t k, int64_t total, error_share *share)
+{
+    const double area = hx_triangle_area(&s->surface->triangles[t]);
+    for (int64_t c = 0; c < s->n; c++) {
+        const double *column = s->potentials + c * s->probes->count;
+        const double *p = column + PROBES_A_TRIANGLE * t;
+        const double *leak = s->leaks + PROBES_A_TRIANGLE * (k + c * total);
+        const double mean_p = (p[0] + p[1] + p[2] + p[3]) / PROBES_A_TRIANGLE;
+        const double mean_leak = (leak[0] + leak[1] + leak[2] + leak[3]) / PROBES_A_TRIANGLE;
+        double squares[2] = {0, 0};
+        for (int q = 0; q < PROBES_A_TRIANGLE; q++) {
+            squares[0] += (p[q] - mean_p) * (p[q] - mean_p);
+            squares[1] += (leak[q] - mean_leak) * (leak[q] - mean_leak);
+        }
+        const double seen = area / PROBES_A_TRIANGLE * sqrt(squares[0] * squares[1]);
+        const double unseen =
+            area * fabs(mean_leak * (column[s->probes->count - total + k] - mean_p));
+        const double weight = 1 / s->matrix[c + c * s->n];
+        share->unseen += weight * unseen;
+        for (int e = 0; e < 3; e++)
+            share->along[e] +=
+                weight * area / 4 * fabs((p[e] - p[(e + 1) % 3]) * (leak[e] - leak[(e + 1) % 3]));
+        const int64_t at = t + c * s->surface->count;
+        s->sizes[at] = s->spots[at] = sqrt(LEAK_SATURATION * seen + unseen);
     }
 }
 
@@ -142,8 +185,9 @@ static double factor_by_history(const survey *s, int64_t c, estimate_memory *mem
         now.error += sizes[t] * sizes[t] / (4 * M_PI);
     const double gain = fabs(now.capacitance - memory->capacitance);
     const double fall = memory->error - now.error;
+    const double least = s->n < s->surface->piece_count ? LEAST_WITH_INTERFACES : LEAST_FACTOR;
     *memory = now;
-    return sqrt(MARGIN * gain < MOST_FACTOR * fall ? fmax(LEAST_FACTOR, MARGIN * gain / fall)
+    return sqrt(MARGIN * gain < MOST_FACTOR * fall ? fmax(least, MARGIN * gain / fall)
                                                    : MOST_FACTOR);
 }
 
@@ -182,8 +226,12 @@ static hx_status run_survey(survey *s, estimate_memory *memory, mesh_estimate *e
     HX_TRY(HX_NEW(s->factors, n));
     for (int64_t g = 0; g < s->probes->gap_count; g++)
         add_gap(s, g);
-    for (int64_t t = 0; t < count; t++)
-        add_gains(s, t, &estimate->shares[t]);
+    const int64_t interfaces = s->probes->count - PROBES_A_TRIANGLE * count - s->probes->gap_count;
+    for (int64_t t = 0, k = 0; t < count; t++)
+        if (mesh_insulates(s->surface, t))
+            add_leaks(s, t, k++, interfaces, &estimate->shares[t]);
+        else
+            add_gains(s, t, &estimate->shares[t]);
     for (int64_t c = 0; c < n; c++)
         s->factors[c] = factor_by_history(s, c, &memory[c]);
     estimate->error = 0;
@@ -196,14 +244,15 @@ static hx_status run_survey(survey *s, estimate_memory *memory, mesh_estimate *e
 }
 
 hx_status estimate_capacitance(const mesh *surface, const probe_set *probes,
-                               const double *potentials, const double *matrix,
+                               const double *potentials, const double *leaks, const double *matrix,
                                estimate_memory *memory, mesh_estimate *estimate)
 {
     survey s = {.surface = surface,
                 .probes = probes,
                 .potentials = potentials,
+                .leaks = leaks,
                 .matrix = matrix,
-                .n = surface->piece_count};
+                .n = mesh_conductors(surface)};
     const hx_status status = run_survey(&s, memory, estimate);
     free(s.gains);
     free(s.jumps);

@@ -2,7 +2,7 @@
 #ifndef HIERAX_BEM_MARKING_H
 #define HIERAX_BEM_MARKING_H
 
-#include "io/mesh/mesh.h"
+#include "mesh/mesh.h"
 
 /* What is known of one triangle's error. Only the ratios of the last two fields matter. */
 typedef struct {

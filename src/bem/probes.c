@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "io/mesh/boxes.h"
+#include "mesh/boxes.h"
 
 /* Of a triangle's radius: about the spacing of its probes. */
 static const double NARROW = 0.5;
@@ -45,6 +45,7 @@ static void approach(box_search *search, int32_t triangle)
     const hx_triangle *t = &found->surface->triangles[triangle];
     const bounds box = bounds_of_triangle(t);
     if (found->surface->piece[triangle] == *search->avoid ||
+        mesh_insulates(found->surface, triangle) ||
         bounds_distance(&box, &search->around) >= search->limit)
         return;
     const facet f = facet_of(t);
@@ -57,17 +58,53 @@ static void approach(box_search *search, int32_t triangle)
     }
 }
 
+/* From the conductor's point that is nearest to the interface's centroid, back to the interface. */
+static void approach_interface(box_search *search, int32_t triangle)
+{
+    nearest *found = search->data;
+    const hx_triangle *t = &found->surface->triangles[triangle];
+    const bounds box = bounds_of_triangle(t);
+    if (mesh_insulates(found->surface, triangle) ||
+        bounds_distance(&box, &search->around) >= search->limit)
+        return;
+    const hx_triangle *own = &found->surface->triangles[found->triangle];
+    const facet conductor = facet_of(t);
+    const facet interface = facet_of(own);
+    const vec3 from = nearest_point(&conductor, triangle_centroid(own));
+    const vec3 point = nearest_point(&interface, from);
+    const double distance = vec3_norm(vec3_sub(point, from));
+    found->point = distance < search->limit ? point : found->point;
+    search->limit = fmin(search->limit, distance);
+}
+
+static void find_spots(const mesh *surface, const box_tree *tree, probe_set *probes)
+{
+    for (int32_t i = 0; i < surface->count; i++) {
+        if (!mesh_insulates(surface, i))
+            continue;
+        const hx_triangle *t = &surface->triangles[i];
+        nearest found = {surface, i, triangle_centroid(t)};
+        box_tree_search(tree, &(box_search){.around = bounds_of_triangle(t),
+                                            .limit = probes_narrow(t),
+                                            .avoid = &surface->piece[i],
+                                            .visit = approach_interface,
+                                            .data = &found});
+        probes->points[probes->count++] = found.point;
+    }
+}
+
 static hx_status find_gaps(const mesh *surface, probe_set *probes)
 {
     double widest = 0;
     for (int64_t i = 0; i < surface->count; i++)
-        widest = fmax(widest, probes_narrow(&surface->triangles[i]));
+        if (!mesh_insulates(surface, i))
+            widest = fmax(widest, probes_narrow(&surface->triangles[i]));
     box_tree tree;
     const hx_status status =
         box_tree_build(surface->count, surface->triangles, surface->piece, &tree);
     for (int32_t p = 0; status == HX_OK && p < PROBES_A_TRIANGLE * surface->count; p++) {
         const int32_t own = p / PROBES_A_TRIANGLE;
-        if (p % PROBES_A_TRIANGLE == 3)
+        if (p % PROBES_A_TRIANGLE == 3 || mesh_insulates(surface, own))
             continue;
         nearest found = {surface, -1, {0, 0, 0}};
         box_search search = {.around = bounds_of_points(probes->points[p], probes->points[p]),
@@ -83,27 +120,30 @@ static hx_status find_gaps(const mesh *surface, probe_set *probes)
         probes->gaps[probes->gap_count++] = (probe_gap){p, found.triangle, search.limit};
         probes->points[probes->count++] = found.point;
     }
+    if (status == HX_OK)
+        find_spots(surface, &tree, probes);
     box_tree_free(&tree);
     return status;
 }
 
-hx_status probes_place(const mesh *surface, bool with_gaps, probe_set *probes)
+void probes_on_triangle(const hx_triangle *triangle, int side, vec3 points[PROBES_A_TRIANGLE])
 {
-    const int64_t most_gaps = with_gaps && surface->piece_count > 1 ? 3 * surface->count : 0;
+    hx_triangle quarters[PROBES_A_TRIANGLE];
+    mesh_quarters(triangle, quarters);
+    const facet f = facet_of(triangle);
+    const double lift = side * LIFT * f.area / triangle_radius(triangle);
+    for (int q = 0; q < PROBES_A_TRIANGLE; q++)
+        points[q] = vec3_step(triangle_centroid(&quarters[q]), lift, f.normal);
+}
+
+hx_status probes_place(const mesh *surface, probe_set *probes)
+{
+    const int64_t most_gaps = surface->piece_count > 1 ? 3 * surface->count : 0;
     *probes = (probe_set){0};
     HX_TRY(HX_NEW(probes->points, PROBES_A_TRIANGLE * surface->count + most_gaps));
     HX_TRY(HX_NEW(probes->gaps, most_gaps));
-    for (int64_t i = 0; i < surface->count; i++) {
-        hx_triangle quarters[PROBES_A_TRIANGLE];
-        mesh_quarters(&surface->triangles[i], quarters);
-        const facet f = facet_of(&surface->triangles[i]);
-        const double lift = surface->triangles[i].dipole_length > 0
-                                ? LIFT * f.area / triangle_radius(&surface->triangles[i])
-                                : 0;
-        for (int q = 0; q < PROBES_A_TRIANGLE; q++)
-            probes->points[probes->count++] =
-                vec3_step(triangle_centroid(&quarters[q]), lift, f.normal);
-    }
+    for (int64_t i = 0; i < surface->count; i++, probes->count += PROBES_A_TRIANGLE)
+        probes_on_triangle(&surface->triangles[i], 0, &probes->points[probes->count]);
     return most_gaps ? find_gaps(surface, probes) : HX_OK;
 }
 

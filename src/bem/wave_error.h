@@ -1,21 +1,11 @@
-/* The error that a mesh leaves in the far field of a sound-soft body. */
+/* The error that a mesh leaves in the far field of a wave. */
 #ifndef HIERAX_BEM_WAVE_ERROR_H
 #define HIERAX_BEM_WAVE_ERROR_H
 
-#include <complex.h>
+#include "bem/acoustics.h"
 
-#include "bem/marking.h"
-#include "bem/probes.h"
-
-/* Writes each triangle's mean of a field at the probes, for each of the layer's columns. */
-void wave_mean_residuals(const hx_layer *layer, const double complex *residuals,
-                         double complex *means);
-
-/* The layer has a column for the wave in each direction. `residuals` is the total field at the
- * probes, and `corrections` are the densities that radiate its means. The estimate is relative to
- * each wave's largest amplitude. */
-hx_status estimate_far_field(const hx_layer *layer, const vec3 *directions,
-                             const double complex *residuals, const double complex *corrections,
-                             mesh_estimate *estimate);
+/* Collective. job_adapt, for the waves whose densities the root has. The estimate is relative to
+ * each one's largest amplitude. */
+hx_status wave_adapt(hx_acoustics *job, int64_t count, const hx_wave *waves, bool *done);
 
 #endif

@@ -17,7 +17,7 @@ static const struct command {
     {"interpolate", cli_interpolate, "a spline of radial basis functions through scattered values"},
     {"bench", cli_bench, "solve a standard problem, and show where the time goes"},
     {"capacitance", cli_capacitance, "the capacitance matrix of the conductors in a mesh"},
-    {"scatter", cli_scatter, "plane waves on a sound-soft body"},
+    {"scatter", cli_scatter, "sound that meets a body, or that it makes"},
     {"bench-comm", cli_bench_comm, "time the communication engine against plain MPI"},
     {"map", cli_map, "show how a tree falls on the ranks"},
     {NULL, NULL, NULL},

@@ -1,21 +1,15 @@
-/* The results of `hierax scatter`. The ranks, and their threads, share the places where the field
- * is taken. */
+/* The results of `hierax scatter`. */
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/rows.h"
 #include "cli/scatter.h"
+#include "comm/context.h"
+#include "io/chart.h"
 #include "io/polar.h"
 
-enum { POINTS_A_TASK = 64 };
 /* Below this sine of the angle between them, two directions span no plane. */
 static const double PARALLEL = 1e-9;
-
-static hx_layer layer_of(const scatter_job *job, int64_t first_wave, int64_t waves)
-{
-    return (hx_layer){scatter_wavenumber(job), job->surface.count, job->surface.triangles, waves,
-                      job->densities + first_wave * job->surface.count};
-}
+enum { LABEL_SIZE = 96 };
 
 static double decibels(double complex amplitude)
 {
@@ -23,9 +17,9 @@ static double decibels(double complex amplitude)
 }
 
 /* The unit vector at 90 degrees on a wave's circle: from --toward, or the axis most across it. */
-static vec3 sideways(const scatter_job *job, vec3 d)
+static vec3 sideways(const scatter_run *run, vec3 d)
 {
-    vec3 toward = job->toward;
+    vec3 toward = run->toward;
     if (vec3_norm(vec3_cross(toward, d)) < PARALLEL) {
         const double least = fmin(fabs(d.x), fmin(fabs(d.y), fabs(d.z)));
         toward = fabs(d.x) == least ? (vec3){1, 0, 0}
@@ -35,202 +29,342 @@ static vec3 sideways(const scatter_job *job, vec3 d)
     return vec3_scale(1 / vec3_norm(across), across);
 }
 
-/* Views of the far field: for each wave, evenly spaced angles on its circle. */
-typedef struct {
-    const scatter_job *job;
-    int64_t waves, angles;
-    double first_degrees;
-    double complex *amplitudes; /* the root's, wave after wave */
-} far_views;
-
-static double degrees_of(const far_views *views, int64_t i)
+/* The views of a tone's patterns: for each wave that has one, evenly spaced angles on its circle.
+ */
+static int64_t view_count(const scatter_run *run)
 {
-    return views->first_degrees + 360 * (double)(i % views->angles) / (double)views->angles;
+    const bool is_plotted = run->plot_path && run->tone_count == 1;
+    return run->angles *
+           (run->pattern_path ? run->count : is_plotted * hx_min(run->count, POLAR_MAX_CURVES));
 }
 
-static vec3 direction_of(const far_views *views, int64_t i)
+static double degrees_of(const scatter_run *run, int64_t view)
 {
-    const vec3 d = views->job->directions[i / views->angles];
-    const double angle = degrees_of(views, i) * M_PI / 180;
-    return vec3_step(vec3_scale(cos(angle), d), sin(angle), sideways(views->job, d));
+    return 360 * (double)(view % run->angles) / (double)run->angles;
 }
 
-static hx_status compute_views(const cli_session *cli, far_views *views)
+static far_view view_at(const scatter_run *run, int64_t view)
 {
-    const int64_t total = views->waves * views->angles;
-    const hx_range mine = cli_share(cli, total);
-    double complex *share = NULL;
-    hx_status status = hx_agree(cli->context, HX_NEW(share, mine.count));
-    if (status == HX_OK) {
-#pragma omp parallel for num_threads(views->job->solved.threads)
-        for (int64_t i = 0; i < mine.count; i++) {
-            const hx_layer layer = layer_of(views->job, (mine.first + i) / views->angles, 1);
-            double direction[3];
-            vec3_store(direction_of(views, mine.first + i), direction);
-            hx_layer_far_field(&layer, 1, direction, &share[i]);
-        }
-        status = cli_collect(cli, total, sizeof *share, share, &views->amplitudes);
-    }
-    free(share);
+    const vec3 d = acoustics_axis(run->job, view / run->angles);
+    const double angle = degrees_of(run, view) * M_PI / 180;
+    return (far_view){view / run->angles,
+                      vec3_step(vec3_scale(cos(angle), d), sin(angle), sideways(run, d))};
+}
+
+/* A tone's part of --output: the scattered fields and then the total ones, or the densities. */
+static int64_t output_rows(const scatter_run *run)
+{
+    return run->request.points_path ? run->request.points.rows : run->job->base.surface.given_count;
+}
+
+static int64_t output_width(const cli_session *cli, const scatter_run *run)
+{
+    return cli->output ? run->count * (run->request.points_path ? 2 : 1) : 0;
+}
+
+static hx_status make_room(const cli_session *cli, scatter_run *run)
+{
+    HX_TRY(HX_NEW(run->backscatter, run->tone_count * run->count));
+    HX_TRY(HX_NEW(run->patterns, run->tone_count * view_count(run)));
+    return HX_NEW(run->columns, run->tone_count * output_width(cli, run) * output_rows(run));
+}
+
+static hx_status keep_pattern(const cli_session *cli, scatter_run *run, int64_t place)
+{
+    const int64_t count = cli->is_root ? view_count(run) : 0;
+    far_view *views = NULL;
+    hx_status status = comm_agree(cli->context, HX_NEW(views, count));
+    for (int64_t i = 0; status == HX_OK && i < count; i++)
+        views[i] = view_at(run, i);
+    if (status == HX_OK)
+        status = acoustics_view(run->job, count, views, run->patterns + place * count);
+    free(views);
     return status;
 }
 
-static void print_backscatter(const cli_session *cli, const far_views *views)
+/* Puts each wave's scattered and total field side by side. */
+static hx_status keep_fields(const cli_session *cli, const scatter_run *run,
+                             double complex *columns)
 {
-    json_t *levels = json_array();
-    json_t *amplitudes = json_array();
-    json_t *directions = json_array();
-    cli_print(cli, "\n%29s  %14s  %12s\n", "direction", "backscatter", "amplitude");
-    for (int64_t w = 0; w < views->waves; w++) {
-        const vec3 d = views->job->directions[w];
-        const double complex f = views->amplitudes[w];
-        json_array_append_new(levels, cli_number(decibels(f)));
-        json_array_append_new(amplitudes,
-                              json_pack("[oo]", cli_number(creal(f)), cli_number(cimag(f))));
-        json_array_append_new(directions, json_pack("[fff]", d.x, d.y, d.z));
-        cli_print(cli, "%9.5f %9.5f %9.5f  %11.3f dB  %#12.6g\n", d.x, d.y, d.z, decibels(f),
-                  cabs(f));
+    const table *points = &run->request.points;
+    const int64_t size = points->rows * run->count;
+    double complex *fields = NULL;
+    hx_status status = comm_agree(cli->context, HX_NEW(fields, 2 * size));
+    if (status == HX_OK)
+        status = hx_acoustics_field(run->job, points->rows, points->values, fields, fields + size);
+    for (int64_t i = 0; status == HX_OK && i < 2 * size; i++) {
+        const int64_t column = i / points->rows;
+        columns[i] = fields[column % 2 * size + column / 2 * points->rows + i % points->rows];
     }
-    cli_set(cli, "backscatter_db",
-            json_incref(views->waves == 1 ? json_array_get(levels, 0) : levels));
-    json_decref(levels);
-    cli_set(cli, "backscatter_amplitudes", amplitudes);
-    cli_set(cli, "directions", directions);
+    free(fields);
+    return status;
 }
 
-hx_status scatter_report_backscatter(const cli_session *cli, const scatter_job *job)
+hx_status scatter_keep(const cli_session *cli, scatter_run *run, const tone *solved)
 {
-    far_views views = {job, job->count, 1, 180, NULL};
-    HX_TRY(compute_views(cli, &views));
-    if (cli->is_root)
-        print_backscatter(cli, &views);
-    free(views.amplitudes);
+    const int64_t place = solved->place;
+    if (!run->backscatter)
+        HX_TRY(comm_agree(cli->context, make_room(cli, run)));
+    HX_TRY(hx_acoustics_backscatter(run->job, run->backscatter + place * run->count));
+    HX_TRY(keep_pattern(cli, run, place));
+    double complex *columns = run->columns + place * output_width(cli, run) * output_rows(run);
+    if (run->request.points_path)
+        return keep_fields(cli, run, columns);
+    if (cli->output && cli->is_root)
+        mesh_average(&run->job->base.surface, run->count, 2, (const double *)run->job->densities,
+                     (double *)columns);
     return HX_OK;
+}
+
+/* Takes a list over, and gives its item instead if it has just one. */
+static json_t *unwrap(json_t *list)
+{
+    json_t *result = json_incref(json_array_size(list) == 1 ? json_array_get(list, 0) : list);
+    json_decref(list);
+    return result;
+}
+
+static json_t *json_complex(double complex z)
+{
+    return json_pack("[oo]", cli_number(creal(z)), cli_number(cimag(z)));
+}
+
+static void set_keys(const cli_session *cli, const scatter_run *run)
+{
+    static const char *const kinds[] = {
+        [HX_PLANE_WAVE] = "plane", [HX_POINT_SOURCE] = "source", [HX_VIBRATION] = "vibration"};
+    enum { LEVELS, AMPLITUDES, WAVENUMBERS, FREQUENCIES, DIRECTIONS, KINDS, LISTS };
+    json_t *lists[LISTS];
+    for (int i = 0; i < LISTS; i++)
+        lists[i] = json_array();
+    for (const tone *t = run->tones; t < run->tones + run->tone_count; t++) {
+        json_t *levels = json_array();
+        json_t *amplitudes = json_array();
+        for (int64_t w = 0; w < run->count; w++) {
+            const double complex f = run->backscatter[w + t->place * run->count];
+            json_array_append_new(levels, cli_number(decibels(f)));
+            json_array_append_new(amplitudes, json_complex(f));
+        }
+        json_array_append_new(lists[LEVELS], unwrap(levels));
+        json_array_append_new(lists[AMPLITUDES], amplitudes);
+        json_array_append_new(lists[WAVENUMBERS], json_complex(t->k.real + I * t->k.imaginary));
+        if (run->has_frequencies)
+            json_array_append_new(lists[FREQUENCIES], cli_number(t->given));
+    }
+    for (int64_t w = 0; w < run->count; w++) {
+        const vec3 d = acoustics_axis(run->job, w);
+        json_array_append_new(lists[DIRECTIONS], json_pack("[fff]", d.x, d.y, d.z));
+        json_array_append_new(lists[KINDS], json_string(kinds[run->waves[w].kind]));
+    }
+    cli_set(cli, "backscatter_db", unwrap(lists[LEVELS]));
+    cli_set(cli, "backscatter_amplitudes", unwrap(lists[AMPLITUDES]));
+    cli_set(cli, "wavenumbers", lists[WAVENUMBERS]);
+    cli_set(cli, "frequencies", lists[FREQUENCIES]);
+    cli_set(cli, "directions", lists[DIRECTIONS]);
+    cli_set(cli, "waves", lists[KINDS]);
+}
+
+static const char *tone_title(const scatter_run *run)
+{
+    return run->has_frequencies ? "frequency" : "wavenumber";
+}
+
+static void name_tone(const tone *t, char text[LABEL_SIZE / 2])
+{
+    (void)snprintf(text, LABEL_SIZE / 2, t->k.imaginary > 0 ? "%.10g+%.10gi" : "%.10g", t->given,
+                   t->k.imaginary);
+}
+
+static void print_backscatter(const cli_session *cli, const scatter_run *run)
+{
+    static const char *const remarks[] = {[HX_PLANE_WAVE] = "",
+                                          [HX_POINT_SOURCE] = "  (point source)",
+                                          [HX_VIBRATION] = "  (vibration)"};
+    const int width = run->tone_count > 1 ? 12 : 0;
+    cli_print(cli, "\n%*s%29s  %14s  %12s\n", width, width ? tone_title(run) : "", "direction",
+              "backscatter", "amplitude");
+    for (int64_t i = 0; i < run->tone_count * run->count; i++) {
+        const vec3 d = acoustics_axis(run->job, i % run->count);
+        const double complex f = run->backscatter[i];
+        char name[LABEL_SIZE / 2] = "";
+        if (width)
+            name_tone(&run->tones[i / run->count], name);
+        cli_print(cli, "%*s%9.5f %9.5f %9.5f  %11.3f dB  %#12.6g%s\n", width, name, d.x, d.y, d.z,
+                  decibels(f), cabs(f), remarks[run->waves[i % run->count].kind]);
+    }
 }
 
 static hx_status write_pattern(FILE *file, const void *data)
 {
-    const far_views *views = data;
-    (void)fputs("wave,degrees,x,y,z,amplitude_re,amplitude_im,db\n", file);
-    for (int64_t i = 0; i < views->waves * views->angles; i++) {
-        const vec3 u = direction_of(views, i);
-        const double complex f = views->amplitudes[i];
-        (void)fprintf(file, "%" PRId64 ",%.17g,%.17g,%.17g,%.17g,%.17g,%.17g,%.17g\n",
-                      i / views->angles + 1, degrees_of(views, i), u.x, u.y, u.z, creal(f),
-                      cimag(f), decibels(f));
+    const scatter_run *run = data;
+    const int64_t views = view_count(run);
+    const bool sweeps = run->tone_count > 1;
+    (void)fprintf(file, "wave,degrees,x,y,z,amplitude_re,amplitude_im,db%s%s\n", sweeps ? "," : "",
+                  sweeps ? tone_title(run) : "");
+    for (int64_t i = 0; i < run->tone_count * views; i++) {
+        const far_view view = view_at(run, i % views);
+        const vec3 u = view.direction;
+        const double complex f = run->patterns[i];
+        (void)fprintf(file, "%" PRId64 ",%.17g,%.17g,%.17g,%.17g,%.17g,%.17g,%.17g", view.wave + 1,
+                      degrees_of(run, i), u.x, u.y, u.z, creal(f), cimag(f), decibels(f));
+        (void)fprintf(file, sweeps ? ",%.17g\n" : "\n", run->tones[i / views].given);
     }
     return HX_OK;
 }
 
-static hx_status write_plot(FILE *file, const void *data)
+static hx_status find_levels(int64_t count, const double complex *amplitudes, double **levels)
 {
-    const far_views *views = data;
-    const scatter_job *job = views->job;
+    HX_TRY(HX_NEW(*levels, count));
+    for (int64_t i = 0; i < count; i++)
+        (*levels)[i] = decibels(amplitudes[i]);
+    return HX_OK;
+}
+
+static hx_status write_polar(FILE *file, const void *data)
+{
+    const scatter_run *run = data;
+    const hx_wavenumber k = run->tones->k;
     char title[2 * POLAR_LABEL_SIZE];
     char caption[2 * POLAR_LABEL_SIZE];
     polar_plot plot = {.title = title,
                        .caption = caption,
-                       .curves = (int)hx_min(job->count, POLAR_MAX_CURVES),
-                       .angles = views->angles};
+                       .curves = (int)hx_min(run->count, POLAR_MAX_CURVES),
+                       .angles = run->angles};
     (void)snprintf(title, sizeof title,
-                   job->wavenumber[1] > 0 ? "Far field at wavenumber %g + %gi"
-                                          : "Far field at wavenumber %g",
-                   job->wavenumber[0], job->wavenumber[1]);
+                   k.imaginary > 0 ? "Far field at wavenumber %g + %gi"
+                                   : "Far field at wavenumber %g",
+                   k.real, k.imaginary);
     (void)snprintf(caption, sizeof caption,
-                   plot.curves < job->count
+                   plot.curves < run->count
                        ? "20 log10 of the amplitude, for the first %d of %" PRId64 " waves"
                        : "20 log10 of the amplitude, by the angle from the wave's direction",
-                   plot.curves, job->count);
+                   plot.curves, run->count);
     for (int c = 0; c < plot.curves; c++) {
-        const vec3 d = job->directions[c];
-        const vec3 s = sideways(job, d);
+        const vec3 d = acoustics_axis(run->job, c);
+        const vec3 s = sideways(run, d);
         (void)snprintf(plot.labels[c], POLAR_LABEL_SIZE,
                        "0\u00b0 (%.2f, %.2f, %.2f), 90\u00b0 (%.2f, %.2f, %.2f)", d.x, d.y, d.z,
                        s.x, s.y, s.z);
     }
     double *levels = NULL;
-    HX_TRY(HX_NEW(levels, plot.curves * plot.angles));
-    for (int64_t i = 0; i < plot.curves * plot.angles; i++)
-        levels[i] = decibels(views->amplitudes[i]);
+    HX_TRY(find_levels(plot.curves * plot.angles, run->patterns, &levels));
     plot.levels = levels;
     polar_write(file, &plot);
     free(levels);
     return HX_OK;
 }
 
-hx_status scatter_write_pattern(const cli_session *cli, const scatter_job *job)
+static hx_status write_sweep(FILE *file, const void *data)
 {
-    const int64_t waves = job->pattern_path ? job->count : hx_min(job->count, POLAR_MAX_CURVES);
-    far_views views = {job, waves, job->angles, 0, NULL};
-    HX_TRY(compute_views(cli, &views));
-    hx_status status = cli_write(cli, job->pattern_path, write_pattern, &views);
-    if (status == HX_OK)
-        status = cli_write(cli, job->plot_path, write_plot, &views);
-    free(views.amplitudes);
-    return status;
-}
-
-/* This rank's share of --points. */
-typedef struct {
-    int64_t count;
-    double *points;
-    bool *inside;
-    double complex *radiated; /* a row for each point */
-    double complex *columns;  /* the scattered and the total field of each wave */
-    char (*labels)[POLAR_LABEL_SIZE];
-    const char **names;
-} probes;
-
-/* Nothing enters a sound-soft body: there the scattered wave cancels the incident one. */
-static void compute_field(const scatter_job *job, const probes *p)
-{
-    const hx_layer layer = layer_of(job, 0, job->count);
-#pragma omp parallel for schedule(dynamic) num_threads(job->solved.threads)
-    for (int64_t first = 0; first < p->count; first += POINTS_A_TASK) {
-        const int64_t count = hx_min(POINTS_A_TASK, p->count - first);
-        hx_layer_field(&layer, count, &p->points[3 * first], &p->radiated[first * job->count]);
-        hx_layer_encloses(&layer, count, &p->points[3 * first], &p->inside[first]);
+    const scatter_run *run = data;
+    chart plot = {.title = "Backscatter in dB",
+                  .axis = run->has_frequencies ? "frequency in Hz" : "wavenumber",
+                  .curves = (int)hx_min(run->count, CHART_MAX_CURVES),
+                  .count = run->tone_count};
+    for (int c = 0; c < plot.curves; c++) {
+        const vec3 d = acoustics_axis(run->job, c);
+        (void)snprintf(plot.labels[c], CHART_LABEL_SIZE,
+                       "wave %d of %" PRId64 ", along (%.2f, %.2f, %.2f)", c + 1, run->count, d.x,
+                       d.y, d.z);
     }
-    for (int64_t w = 0; w < job->count; w++)
-        for (int64_t i = 0; i < p->count; i++) {
-            const double complex incident = scatter_incident(job, w, vec3_load(&p->points[3 * i]));
-            const double complex field = p->inside[i] ? -incident : p->radiated[i * job->count + w];
-            p->columns[i + 2 * w * p->count] = field;
-            p->columns[i + (2 * w + 1) * p->count] = field + incident;
-        }
-}
-
-static hx_status prepare_probes(const scatter_job *job, probes *p)
-{
-    HX_TRY(HX_NEW(p->inside, p->count));
-    HX_TRY(HX_NEW(p->radiated, p->count * job->count));
-    HX_TRY(HX_NEW(p->columns, 2 * p->count * job->count));
-    HX_TRY(HX_NEW(p->labels, 2 * job->count));
-    HX_TRY(HX_NEW(p->names, 2 * job->count));
-    for (int c = 0; c < 2 * job->count; c++) {
-        (void)snprintf(p->labels[c], sizeof *p->labels, job->count > 1 ? "%s%d" : "%s",
-                       c % 2 ? "total" : "scattered", c / 2 + 1);
-        p->names[c] = p->labels[c];
+    HX_TRY(HX_NEW(plot.samples, plot.count));
+    for (int64_t i = 0; i < plot.count; i++) {
+        plot.samples[i].x = run->tones[i].given;
+        for (int c = 0; c < plot.curves; c++)
+            plot.samples[i].y[c] = decibels(run->backscatter[c + i * run->count]);
     }
+    chart_write(file, &plot);
+    free(plot.samples);
     return HX_OK;
 }
 
-hx_status scatter_write_field(const cli_session *cli, const scatter_job *job)
+/* Names of columns, each for one wave. */
+typedef struct {
+    char (*texts)[LABEL_SIZE];
+    const char **names;
+} headings;
+
+static hx_status make_headings(int64_t count, headings *h)
 {
-    const int64_t total = job->points.rows;
-    probes p = {.count = cli_share(cli, total).count};
-    HX_TRY(cli_deal(cli, total, 3 * sizeof *p.points, job->points.values, &p.points));
-    hx_status status = hx_agree(cli->context, prepare_probes(job, &p));
-    if (status == HX_OK) {
-        compute_field(job, &p);
-        status = cli_write_columns(
-            cli, cli->output, &(cli_columns){total, 2 * job->count, true, p.columns, "", p.names});
+    HX_TRY(HX_NEW(h->texts, count));
+    HX_TRY(HX_NEW(h->names, count));
+    for (int64_t c = 0; c < count; c++)
+        h->names[c] = h->texts[c];
+    return HX_OK;
+}
+
+static void name_column(const scatter_run *run, const char *word, int64_t wave, const char *ending,
+                        char text[LABEL_SIZE])
+{
+    (void)snprintf(text, LABEL_SIZE, "%s%.0d%s", word, run->count > 1 ? (int)wave + 1 : 0, ending);
+}
+
+static hx_status write_columns(FILE *file, const void *data)
+{
+    const scatter_run *run = data;
+    const int each = run->request.points_path ? 2 : 1;
+    const int64_t count = run->tone_count * run->count * each;
+    headings h = {0};
+    hx_status status = make_headings(count, &h);
+    for (int64_t c = 0; status == HX_OK && c < count; c++) {
+        char ending[sizeof "_at_" + LABEL_SIZE / 2] = "_at_";
+        name_tone(&run->tones[c / each / run->count], ending + sizeof "_at_" - 1);
+        const char *word = each == 1 ? "density" : c % 2 ? "total" : "scattered";
+        name_column(run, word, c / each % run->count, run->tone_count > 1 ? ending : "",
+                    h.texts[c]);
     }
-    free(p.points);
-    free(p.inside);
-    free(p.radiated);
-    free(p.columns);
-    free(p.labels);
-    free(p.names);
+    if (status == HX_OK)
+        status = cli_write_whole_columns(
+            file, &(cli_columns){output_rows(run), count, true, run->columns, "", h.names});
+    free(h.texts);
+    free(h.names);
     return status;
+}
+
+/* Each wave's pressure as its modulus and its two parts. */
+static hx_status split_pressures(const scatter_run *run, headings *h, double **values)
+{
+    static const char *const endings[] = {"_abs", "_re", "_im"};
+    const int64_t rows = run->job->base.surface.count;
+    double complex *pressures = NULL;
+    HX_TRY(make_headings(3 * run->count, h));
+    HX_TRY(HX_NEW(*values, 3 * run->count * rows));
+    HX_TRY(acoustics_pressures(run->job, &pressures));
+    for (int64_t c = 0; c < 3 * run->count; c++) {
+        name_column(run, "pressure", c / 3, endings[c % 3], h->texts[c]);
+        for (int64_t i = 0; i < rows; i++) {
+            const double complex p = pressures[i + c / 3 * rows];
+            (*values)[i + c * rows] = c % 3 == 0 ? cabs(p) : c % 3 == 1 ? creal(p) : cimag(p);
+        }
+    }
+    free(pressures);
+    return HX_OK;
+}
+
+static hx_status write_pressures(const cli_session *cli, const scatter_run *run)
+{
+    headings h = {0};
+    double *values = NULL;
+    hx_status status =
+        hx_agree(cli->context, cli->is_root ? split_pressures(run, &h, &values) : HX_OK);
+    const vtk_scene scene = {&run->job->base.surface, "body number", 3 * run->count, h.names,
+                             values};
+    if (status == HX_OK)
+        status = surface_write_vtk(cli, &run->request, &scene);
+    free(h.texts);
+    free(h.names);
+    free(values);
+    return status;
+}
+
+hx_status scatter_report(const cli_session *cli, const scatter_run *run)
+{
+    if (cli->is_root) {
+        set_keys(cli, run);
+        print_backscatter(cli, run);
+    }
+    HX_TRY(cli_write(cli, run->pattern_path, write_pattern, run));
+    HX_TRY(cli_write(cli, run->plot_path, run->tone_count > 1 ? write_sweep : write_polar, run));
+    HX_TRY(cli_write(cli, cli->output, write_columns, run));
+    return run->request.vtk ? write_pressures(cli, run) : HX_OK;
 }

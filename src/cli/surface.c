@@ -1,26 +1,72 @@
 #include "cli/surface.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
-#include "cli/options.h"
-#include "comm/context.h"
-#include "io/mesh/cut.h"
-
-/* Below this the integrals' errors would pass for the mesh's. */
-static const double LEAST_ERROR = 1e-5;
-/* The default limit is the larger of so many triangles and this many times the first mesh's. */
-enum { MOST_TRIANGLES = 200000, MOST_GROWTH = 4, MOST_STEPS = 60 };
-
 hx_status surface_read_accuracy(const char *text, void *target)
 {
-    double *accuracy = target;
-    *accuracy = 0;
-    if (!strcasecmp(text, "none") || (cli_read_positive(text, target) == HX_OK && *accuracy < 1))
+    hx_mesh_options *options = target;
+    options->as_given = !strcasecmp(text, "none");
+    if (options->as_given ||
+        (cli_read_positive(text, &options->accuracy) == HX_OK && options->accuracy < 1))
         return HX_OK;
     return hx_fail(HX_ERROR_ARGUMENT, "'%s' is neither a fraction such as 0.01 nor 'none'", text);
+}
+
+static bool has_ending(const char *path, const char *ending)
+{
+    return strrchr(path, '.') && !strcasecmp(strrchr(path, '.'), ending);
+}
+
+hx_status surface_parse(cli_session *cli, cli_usage usage, surface_request *request)
+{
+    const cli_option options[] = {
+        {"max-triangles", "N", "at which refinement gives up (default 200000, or 4 times the mesh)",
+         cli_read_positive_count, &request->options.max_triangles},
+        {"refine", "R", "first cut each triangle into four, R times", cli_read_count,
+         &request->refinements},
+        {"vtk", "FILE.vtu", "write the surface's values for ParaView; .vtk gives the legacy format",
+         cli_read_output, &request->vtk},
+        {"points", "FILE.csv", "a table of x, y and z at which --output gets the field",
+         cli_read_input, &request->points_path},
+        {"coords", "A,B,C", "the tables' columns, by name or number (default x,y,z)",
+         cli_read_names, &request->coords},
+        cli_missing_option(&request->missing),
+        {0}};
+    request->coords = (cli_names){.count = 3, .items = {"x", "y", "z"}};
+    usage.shared_options = options;
+    usage.input_name = "MESH";
+    usage.input = &request->path;
+    HX_TRY(cli_parse(cli, &usage));
+    request->options.solver = cli->options;
+    if (request->vtk && !has_ending(request->vtk, ".vtu") && !has_ending(request->vtk, ".vtk"))
+        return hx_fail(HX_ERROR_ARGUMENT, "--vtk: '%s' must end in .vtu or .vtk", request->vtk);
+    if (request->coords.count != 3)
+        return hx_fail(HX_ERROR_ARGUMENT, "--coords must name three columns");
+    if (request->points_path && !cli->output)
+        return hx_fail(HX_ERROR_ARGUMENT, "--points needs --output, which gets the field");
+    return HX_OK;
+}
+
+hx_status surface_split(const char *text, surface_groups *groups, int32_t *label,
+                        const char **value)
+{
+    const char *sign = strrchr(text, '=');
+    *value = sign ? sign + 1 : text;
+    *label = MESH_NO_LABEL;
+    if (!sign)
+        return HX_OK;
+    const size_t length = (size_t)(sign - text);
+    for (*label = 0; *label < groups->count; ++*label)
+        if (strlen(groups->names[*label]) == length && !memcmp(groups->names[*label], text, length))
+            return HX_OK;
+    if (length >= MESH_NAME_SIZE || groups->count == SURFACE_MAX_GROUPS)
+        return hx_fail(HX_ERROR_ARGUMENT, "at most %d groups may be named, in %d bytes each",
+                       SURFACE_MAX_GROUPS, MESH_NAME_SIZE - 1);
+    groups->names[groups->count++] = memcpy(groups->texts[*label], text, length);
+    return HX_OK;
 }
 
 const char *surface_plural(int64_t count)
@@ -28,10 +74,38 @@ const char *surface_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-hx_status surface_read(const cli_session *cli, const char *path, mesh_division division,
-                       int64_t refinements, mesh *surface)
+hx_status surface_read_triples(const cli_session *cli, const surface_request *request,
+                               const char *path, table *result)
 {
-    HX_TRY(mesh_read(path, division, surface));
+    const table_request columns = {.count = 3, .columns = request->coords.items};
+    HX_TRY(cli_read_table_here(cli, path, columns, &request->missing, result));
+    for (int64_t i = 0; i < 3 * result->rows; i++)
+        if (fabs(result->values[i]) > MESH_MAX_COORDINATE)
+            return hx_fail(HX_ERROR_ARGUMENT, "%s, line %" PRId64 ": %g is past the limit of %g",
+                           path, result->lines[i / 3], result->values[i], MESH_MAX_COORDINATE);
+    return HX_OK;
+}
+
+static hx_status check_labels(const char *path, const mesh_recipe *recipe, const mesh *surface)
+{
+    bool is_there[SURFACE_MAX_GROUPS] = {false};
+    for (int64_t i = 0; i < surface->count; i++)
+        if (surface->tags[i].label != MESH_NO_LABEL)
+            is_there[surface->tags[i].label] = true;
+    for (int32_t label = 0; label < recipe->count && !recipe->permittivities; label++)
+        if (!is_there[label])
+            return hx_fail(HX_ERROR_ARGUMENT, "%s: all of the group \"%s\" is hidden", path,
+                           recipe->names[label]);
+    return HX_OK;
+}
+
+hx_status surface_read(const cli_session *cli, surface_request *request, mesh_recipe recipe,
+                       mesh *surface)
+{
+    if (request->points_path)
+        HX_TRY(surface_read_triples(cli, request, request->points_path, &request->points));
+    HX_TRY(mesh_read(request->path, recipe, surface));
+    HX_TRY(check_labels(request->path, &recipe, surface));
     double area = 0;
     for (int32_t p = 0; p < surface->piece_count; p++)
         area += surface->pieces[p].area;
@@ -46,123 +120,41 @@ hx_status surface_read(const cli_session *cli, const char *path, mesh_division d
     if (surface->hidden && surface->touching[0] == surface->touching[1])
         cli_note(cli, "left out what is hidden of %" PRId64 " triangle%s, in a body or on another",
                  surface->hidden, surface_plural(surface->hidden));
-    return mesh_refine(surface, refinements);
+    return mesh_refine(surface, request->refinements);
 }
 
-hx_status surface_solve(const cli_session *cli, int64_t count, const hx_triangle *triangles,
-                        const hx_kernel *kernel, int64_t columns, void *vectors, hx_solver **solver)
+void surface_report(const cli_session *cli, const hx_mesh_report *report)
 {
-    double *storage = NULL;
-    hx_solver_destroy(solver);
-    hx_status status = hx_agree(cli->context, HX_NEW(storage, 4 * count));
-    if (status == HX_OK) {
-        const hx_cloud cloud = hx_triangle_cloud(count, triangles, storage);
-        status = hx_solver_create(cli->context, &cloud, kernel, &cli->options, solver);
-    }
-    free(storage);
-    if (status == HX_OK)
-        status = hx_solve(*solver, HX_PLAIN, columns, vectors, vectors);
-    if (status == HX_ERROR_INDEFINITE || status == HX_ERROR_SINGULAR)
-        hx_set_message("%s; do some of the mesh's triangles lie very near others?",
-                       hx_error_message());
-    return status;
-}
-
-/* This rank's share of the probes. */
-typedef struct {
-    int64_t count;
-    vec3 *points;
-    hx_triangle *targets;
-    double *storage;
-    char *fields;
-} probe_share;
-
-static hx_status prepare_share(probe_share *p, int64_t bytes_each)
-{
-    HX_TRY(HX_NEW(p->targets, p->count));
-    HX_TRY(HX_NEW(p->storage, 4 * p->count));
-    for (int64_t i = 0; i < p->count; i++)
-        p->targets[i] = triangle_of(p->points[i], p->points[i], p->points[i]);
-    return HX_NEW(p->fields, p->count * bytes_each);
-}
-
-hx_status surface_probe(const cli_session *cli, hx_solver *solver, const probe_set *probes,
-                        int64_t columns, size_t size, const void *solution, void **fields)
-{
-    int64_t total = probes->count;
-    HX_TRY(hx_broadcast(cli->context, HX_INT64, 1, &total, 0));
-    probe_share p = {.count = cli_share(cli, total).count};
-    HX_TRY(cli_deal(cli, total, sizeof *p.points, probes->points, &p.points));
-    *fields = hx_alloc(cli->is_root ? total * columns : 0, size);
-    hx_status status = comm_agree(cli->context, *fields ? prepare_share(&p, columns * (int64_t)size)
-                                                        : HX_ERROR_MEMORY);
-    if (status == HX_OK) {
-        const hx_cloud cloud = hx_triangle_cloud(p.count, p.targets, p.storage);
-        status = hx_evaluate(solver, &cloud, columns, solution, p.fields);
-    }
-    if (status == HX_OK)
-        status = surface_collect(cli, total, columns, size, p.fields, *fields);
-    free(p.points);
-    free(p.targets);
-    free(p.storage);
-    free(p.fields);
-    return status;
-}
-
-hx_status surface_adapt(surface_goal *goal, const mesh_estimate *estimate, mesh *surface,
-                        bool *done)
-{
-    const int64_t before = surface->count;
-    if (!goal->limit)
-        goal->limit = hx_max(MOST_TRIANGLES, MOST_GROWTH * before);
-    goal->error = fmax(estimate->error, LEAST_ERROR);
-    *done = goal->error <= goal->accuracy;
-    if (*done)
-        return HX_OK;
-    if (goal->error > LEAST_ERROR && goal->steps++ < MOST_STEPS)
-        HX_TRY(estimate_refine(estimate, goal->accuracy, hx_min(goal->limit, MESH_MAX_TRIANGLES),
-                               surface));
-    if (surface->count > before)
-        return HX_OK;
-    return hx_fail(HX_ERROR_ACCURACY,
-                   "refinement reached an accuracy of %.2g with %" PRId64
-                   " triangles, and not %g: give a larger --accuracy%s",
-                   goal->error, before, goal->accuracy,
-                   goal->limit - before < 3 ? " or --max-triangles" : "");
-}
-
-void surface_report(const cli_session *cli, const surface_goal *goal)
-{
-    cli_set(cli, "mesh_error", goal->accuracy > 0 ? cli_number(goal->error) : json_null());
-    cli_set(cli, "refinement_steps", json_integer(goal->steps));
-    if (goal->accuracy > 0)
+    cli_set(cli, "mesh_error", cli_number(report->error));
+    cli_set(cli, "refinement_steps", json_integer(report->steps));
+    if (!isnan(report->error))
         cli_print(cli, "mesh error about %.2g%%, after %d step%s of refinement\n",
-                  100 * goal->error, goal->steps, surface_plural(goal->steps));
+                  100 * report->error, report->steps, surface_plural(report->steps));
 }
 
-hx_status surface_collect(const cli_session *cli, int64_t total, int64_t columns, size_t size,
-                          const void *mine, void *all)
+hx_status surface_advise(hx_status status)
 {
-    const int64_t count = cli_share(cli, total).count;
-    for (int64_t c = 0; c < columns; c++) {
-        char *column = NULL;
-        HX_TRY(cli_collect(cli, total, size, (const char *)mine + c * count * size, &column));
-        if (cli->is_root)
-            memcpy((char *)all + c * total * size, column, total * size);
-        free(column);
-    }
+    return status == HX_ERROR_ACCURACY
+               ? hx_fail(status, "%s; see --accuracy, --max-triangles and --tol",
+                         hx_error_message())
+               : status;
+}
+
+static hx_status write_xml(FILE *file, const void *scene)
+{
+    vtk_write_xml(file, scene);
     return HX_OK;
 }
 
-hx_status surface_write_means(FILE *file, const mesh *surface, cli_columns densities)
+static hx_status write_legacy(FILE *file, const void *scene)
 {
-    const int width = densities.is_complex ? 2 : 1;
-    double *means = NULL;
-    HX_TRY(HX_NEW(means, densities.count * width * surface->given_count));
-    mesh_average(surface, densities.count, width, densities.values, means);
-    densities.total = surface->given_count;
-    densities.values = means;
-    const hx_status status = cli_write_whole_columns(file, &densities);
-    free(means);
-    return status;
+    vtk_write_legacy(file, scene);
+    return HX_OK;
+}
+
+hx_status surface_write_vtk(const cli_session *cli, const surface_request *request,
+                            const vtk_scene *scene)
+{
+    const bool is_xml = request->vtk && has_ending(request->vtk, ".vtu");
+    return cli_write(cli, request->vtk, is_xml ? write_xml : write_legacy, scene);
 }

@@ -27,8 +27,9 @@ static void put_values(FILE *file, const vtk_scene *scene, int64_t column)
     const mesh *surface = scene->surface;
     for (int64_t i = 0; i < surface->count; i++)
         (void)fprintf(file, "%.17g\n",
-                      column < scene->count ? scene->values[i + column * surface->count]
-                                            : surface->piece[i] + 1);
+                      column < scene->count        ? scene->values[i + column * surface->count]
+                      : mesh_insulates(surface, i) ? 0
+                                                   : surface->piece[i] + 1);
 }
 
 static const char *name_of(const vtk_scene *scene, int64_t column)

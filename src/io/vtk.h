@@ -4,11 +4,12 @@
 
 #include <stdio.h>
 
-#include "io/mesh/mesh.h"
+#include "mesh/mesh.h"
 
 typedef struct {
     const mesh *surface;
-    const char *piece_title; /* of the array that numbers the pieces from 1 */
+    const char
+        *piece_title; /* of the array that numbers the pieces from 1, with 0 for interfaces */
     int64_t count;
     const char *const *names; /* UTF-8 */
     const double *values;     /* `count` columns, with a row for each triangle */

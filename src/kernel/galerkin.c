@@ -1,4 +1,4 @@
-/* The mean of 1 / r over two triangles.
+/* The mean of 1 / r over two triangles, and of its slope across one of them.
  *
  * Four ways to integrate, from the cheapest: a product rule, a rule on one triangle for the closed
  * form of the other, the same in panels along a needle, and a reduction to the edges that holds
@@ -25,6 +25,11 @@ static const fineness TEN_DIGITS = {4, 3e-10, false};
 
 /* Heights and weights below this part of their scale are rounding errors. */
 static const double NEGLIGIBLE = 1e-13;
+/* Of a coordinate: the height within which two triangles are in one plane. */
+static const double COPLANAR = 1e-12;
+/* For a slope: as in a fineness, with the tolerance over the larger area. */
+static const double SLOPE_CLEARANCE = 1.6;
+static const double SLOPE_TOLERANCE = 3e-5;
 enum { MAX_PANELS = 2000, MAX_DEPTH = 40 };
 /* How clear a needle's panel must be: in its half-lengths, and in its half-widths. */
 static const double NEEDLE_ALONG = 1.45;
@@ -182,6 +187,34 @@ static double mean_by_edges(const facet *large, const facet *small, double toler
     return sum / measure;
 }
 
+/* The same for the slope of 1 / r along the target's normal m, with O on the target. What leaving
+ * the source's plane adds is a mutual inductance, and so on the edges too:
+ *
+ *   2 I = sum over the target's edges of the mean of  (w m - d (b - a) x n) . grad F
+ *       - sum over the source's edges of the mean of  w m . grad F. */
+static double slope_by_edges(const facet *source, const facet *target, double tolerance)
+{
+    double height = 0;
+    const vec3 origin = choose_origin(source, target, &height);
+    const double measure = 2 * source->area * target->area;
+    double sum = 0;
+    for (int side = 0; side < 2; side++) {
+        const facet *own = side ? target : source;
+        for (int e = 0; e < 3; e++) {
+            edge_term term = {.start = own->corner[e],
+                              .end = own->corner[(e + 1) % 3],
+                              .source = side ? source : target};
+            const double w = vec3_dot(vec3_span(origin, term.start, term.end), own->normal);
+            if ((height == 0 || !side) && fabs(w) <= NEGLIGIBLE * own->area)
+                continue;
+            term.slope = vec3_step(vec3_scale(side ? w : -w, target->normal), side ? -height : 0,
+                                   vec3_cross(vec3_sub(term.end, term.start), source->normal));
+            sum += integrate_edge(term, tolerance * measure);
+        }
+    }
+    return sum / measure;
+}
+
 /* 4/3 of the sum over the edges of log(P / (P - 2 l)) / l, with P the perimeter. */
 static double mean_with_itself(const facet *f)
 {
@@ -225,12 +258,13 @@ HX_VECTORIZED static double mean_by_product(const hx_triangle *a, const hx_trian
     return scale * weighted_sum(rule->weight, sums);
 }
 
-HX_VECTORIZED static double mean_one_sided(const facet *source, const hx_triangle *target)
+HX_VECTORIZED static double mean_one_sided(const facet *source, double value, vec3 slope,
+                                           const hx_triangle *target)
 {
     facet_points points;
     double values[FACET_POINTS];
     facet_place_rule(&facet_degree8, target, FACET_POINTS, &points);
-    facet_field(source, 1 / source->area, (vec3){0, 0, 0}, &points, values);
+    facet_field(source, value / source->area, vec3_scale(1 / source->area, slope), &points, values);
     return weighted_sum(facet_degree8.weight, values);
 }
 
@@ -325,10 +359,12 @@ static double scaled_gap(vec3 point, vec3 to_centroid, const hx_triangle *triang
     return least;
 }
 
-static double recall_by_edges(const galerkin_memo *memo, const facet *large,
+typedef double (*edge_method)(const facet *large, const facet *small, double tolerance);
+
+static double recall_by_edges(const galerkin_memo *memo, edge_method method, const facet *large,
                               const hx_triangle *small, double tolerance)
 {
-    uint64_t key = vector_bits(tolerance);
+    uint64_t key = vector_bits(method == mean_by_edges ? tolerance : -tolerance);
     for (int c = 0; memo && c < 3; c++) {
         const vec3 p = large->corner[c];
         const double *q = small->corners[c];
@@ -341,7 +377,7 @@ static double recall_by_edges(const galerkin_memo *memo, const facet *large,
     if (memo_recall(memo, key, &mean))
         return mean;
     const facet other = facet_of(small);
-    mean = mean_by_edges(large, &other, tolerance);
+    mean = method(large, &other, tolerance);
     memo_keep(memo, key, mean);
     return mean;
 }
@@ -365,11 +401,12 @@ static double mean_over_pair(const hx_triangle *a, const hx_triangle *b, finenes
     if (order == 0)
         return mean_with_itself(&large);
     if (facet_distance(&large, centers[!big]) > f.clearance * radii[!big])
-        return mean_one_sided(&large, pair[!big]);
+        return mean_one_sided(&large, 1, (vec3){0, 0, 0}, pair[!big]);
     needle n;
     if (f.allows_single && plan_needle(&large, pair[!big], &n))
         return mean_along_needle(&large, &n);
-    return recall_by_edges(memo, &large, pair[!big], f.edge_tolerance / (distance + radii[big]));
+    return recall_by_edges(memo, mean_by_edges, &large, pair[!big],
+                           f.edge_tolerance / (distance + radii[big]));
 }
 
 double hx_triangle_interaction(const hx_triangle *a, const hx_triangle *b)
@@ -381,4 +418,32 @@ double galerkin_interaction(const hx_triangle *a, const hx_triangle *b, bool fin
                             const galerkin_memo *memo)
 {
     return mean_over_pair(a, b, fine ? TEN_DIGITS : SIX_DIGITS, memo) / (4 * M_PI);
+}
+
+static double mean_slope(const hx_triangle *target, const hx_triangle *source,
+                         const galerkin_memo *memo)
+{
+    const facet t = facet_of(target);
+    const facet s = facet_of(source);
+    const double radii[] = {triangle_radius(target), triangle_radius(source)};
+    const facet *wide = t.area / radii[0] > s.area / radii[1] ? &t : &s;
+    const facet *narrow = wide == &t ? &s : &t;
+    double height = 0;
+    for (int c = 0; c < 3; c++)
+        height = fmax(height,
+                      fabs(vec3_dot(wide->normal, vec3_sub(narrow->corner[c], wide->corner[0]))));
+    if (height <= COPLANAR * (vec3_norm(t.corner[0]) + radii[0] + radii[1]))
+        return 0;
+    if (facet_distance(&t, triangle_centroid(source)) > SLOPE_CLEARANCE * radii[1])
+        return -mean_one_sided(&t, 0, t.normal, source);
+    if (facet_distance(&s, triangle_centroid(target)) > SLOPE_CLEARANCE * radii[0])
+        return mean_one_sided(&s, 0, t.normal, target);
+    return recall_by_edges(memo, slope_by_edges, &s, target,
+                           SLOPE_TOLERANCE / fmax(s.area, t.area));
+}
+
+double galerkin_normal_field(const hx_triangle *target, const hx_triangle *source,
+                             const galerkin_memo *memo)
+{
+    return -mean_slope(target, source, memo) / (4 * M_PI);
 }

@@ -9,12 +9,9 @@
 double galerkin_interaction(const hx_triangle *a, const hx_triangle *b, bool fine,
                             const galerkin_memo *memo);
 
-/* The electrostatic kernels, with a memo that may be NULL. This must outlive the kernel. */
-typedef struct {
-    bool fine;
-    const galerkin_memo *memo;
-} galerkin_layer;
-
-hx_kernel galerkin_kernel(const galerkin_layer *layer);
+/* The mean over the target of the normal field of a unit charge on the source, to about five digits
+ * of the most that it could be. It is 0 in the source's own plane. */
+double galerkin_normal_field(const hx_triangle *target, const hx_triangle *source,
+                             const galerkin_memo *memo);
 
 #endif

@@ -56,17 +56,23 @@ void moments_compute(int64_t count, const hx_triangle *triangles, moments *batch
     derive_moments(batch);
 }
 
-hx_cloud hx_triangle_cloud(int64_t count, const hx_triangle *triangles, double *storage)
+hx_cloud moments_cloud(int64_t count, const void *payloads, size_t size, double *storage)
 {
     double *radii = storage + 3 * count;
     for (int64_t i = 0; i < count; i++) {
-        vec3_store(triangle_centroid(&triangles[i]), &storage[3 * i]);
-        radii[i] = MOMENTS_REACH * triangle_radius(&triangles[i]);
+        const hx_triangle *shape = (const hx_triangle *)((const char *)payloads + i * size);
+        vec3_store(triangle_centroid(shape), &storage[3 * i]);
+        radii[i] = MOMENTS_REACH * triangle_radius(shape);
     }
     return (hx_cloud){.count = count,
                       .dimension = 3,
                       .coordinates = storage,
                       .radii = radii,
-                      .payloads = triangles,
-                      .payload_size = sizeof *triangles};
+                      .payloads = payloads,
+                      .payload_size = size};
+}
+
+hx_cloud hx_triangle_cloud(int64_t count, const hx_triangle *triangles, double *storage)
+{
+    return moments_cloud(count, triangles, sizeof *triangles, storage);
 }

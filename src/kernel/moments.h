@@ -36,6 +36,9 @@ static inline int moments_lanes(int count)
 /* Takes the first MOMENTS_BATCH triangles, or all if they are fewer. */
 void moments_compute(int64_t count, const hx_triangle *triangles, moments *batch);
 
+/* hx_triangle_cloud, of payloads of `size` bytes that each start with a triangle. */
+hx_cloud moments_cloud(int64_t count, const void *payloads, size_t size, double *storage);
+
 /* The expectations of y that the expansion needs, for one R. */
 typedef struct {
     vec3 pull;                  /* M R */

@@ -130,7 +130,7 @@ START_TEST(a_concave_polygon_keeps_its_area)
         (void)sprintf(text + strlen(text), c % CORNERS ? " %d" : "\nf %d",
                       1 + (c < CORNERS ? _i + c : 2 * CORNERS - c) % CORNERS);
     mesh m;
-    ASSERT_OK(mesh_parse("a.obj", text, strlen(text), MESH_BY_PART, &m));
+    ASSERT_OK(mesh_parse("a.obj", text, strlen(text), (mesh_recipe){.division = MESH_BY_PART}, &m));
     ck_assert(m.count == CORNERS - 2 && m.repeated == CORNERS - 2);
     ck_assert_double_eq_tol(m.pieces[0].area, 9, 1e-14);
     for (int64_t i = 0; i < m.count; i++)

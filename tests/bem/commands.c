@@ -1,33 +1,20 @@
 /* hierax capacitance and hierax scatter, as users run them. */
 #include <stdlib.h>
 
-#include "bem/shapes.h"
-#include "cli/command.h"
+#include "bem/scene.h"
 
 static const vec3 ORIGIN = {0, 0, 0};
 static const double FOUR_PI_EPSILON0 = 1.11265005620e-10;
-
-static void save_sphere(const char *path, const char *group, vec3 center, double radius, int cells)
-{
-    mesh m = {0};
-    shape_sphere(&m, center, radius, cells);
-    shape_save(path, group, &m);
-}
 
 static const json_t *item(const json_t *result, const char *key, size_t index)
 {
     return json_array_get(json_object_get(result, key), index);
 }
 
-static double entry(const json_t *result, const char *key, size_t row, size_t column)
-{
-    return json_number_value(json_array_get(item(result, key, row), column));
-}
-
 START_TEST(concentric_spheres_have_their_matrix_on_any_ranks)
 {
-    save_sphere("shells.obj", "=core <\"a\"> & \u00b5", ORIGIN, 1, 8);
-    save_sphere("shells.obj", "caf\xe9", ORIGIN, 2, 8);
+    shape_save_sphere("shells.obj", "=core <\"a\"> & \u00b5", ORIGIN, 1, 8);
+    shape_save_sphere("shells.obj", "caf\xe9", ORIGIN, 2, 8);
     command_succeeds(1, "capacitance shells.obj --unit mm --output one.csv --vtk charge.vtk");
     const json_t *result =
         command_succeeds(3, "capacitance shells.obj --unit MM --output three.csv --vtk charge.vtu");
@@ -35,10 +22,10 @@ START_TEST(concentric_spheres_have_their_matrix_on_any_ranks)
     ck_assert_str_eq(json_string_value(item(result, "conductors", 1)), "caf?");
     const double exact[2][2] = {{2, -2}, {-2, 4}};
     for (int i = 0; i < 4; i++) {
-        const double value = entry(result, "normalized", i / 2, i % 2);
+        const double value = scene_item(result, "normalized", i / 2, i % 2);
         ck_assert_double_eq_tol(value, exact[i / 2][i % 2], 3e-3);
-        ck_assert_double_eq_tol(entry(result, "farads", i / 2, i % 2) / value / FOUR_PI_EPSILON0,
-                                1e-3, 1e-12);
+        ck_assert_double_eq_tol(
+            scene_item(result, "farads", i / 2, i % 2) / value / FOUR_PI_EPSILON0, 1e-3, 1e-12);
     }
     command_shell("cmp one.csv three.csv");
     command_shell(
@@ -69,7 +56,7 @@ START_TEST(close_plates_get_finer_integrals)
     save_plates(gap);
     const json_t *result = command_succeeds(1 + _i, "capacitance plates.obj --accuracy none");
     ck_assert(json_is_true(json_object_get(result, "fine_integrals")) == (_i > 0));
-    ck_assert_double_eq_tol(entry(result, "normalized", 0, 0) * 4 * M_PI * gap, 1 + 5 * gap,
+    ck_assert_double_eq_tol(scene_item(result, "normalized", 0, 0) * 4 * M_PI * gap, 1 + 5 * gap,
                             5 * gap);
 }
 
@@ -96,7 +83,7 @@ START_TEST(a_dirty_plate_is_cleaned_and_refined)
     for (int i = 0; i < 2; i++) {
         result = command_succeeds(
             1, "capacitance plate.obj --conductors parts --accuracy none --refine %d", 4 + i);
-        values[i] = entry(result, "normalized", 0, 0);
+        values[i] = scene_item(result, "normalized", 0, 0);
     }
     ck_assert_double_eq_tol(2 * values[1] - values[0], 0.3667874, 3e-4);
 }
@@ -107,7 +94,7 @@ START_TEST(a_bubble_has_its_published_target_strength)
     static const double hertz[] = {12e3, 38e3, 120e3};
     static const double strength[] = {-42.29, -45.00, -45.85};
     command_shell("rm -f bubble.obj");
-    save_sphere("bubble.obj", "", ORIGIN, 0.01, 14);
+    shape_save_sphere("bubble.obj", "", ORIGIN, 0.01, 14);
     const json_t *result =
         command_succeeds(1, "scatter bubble.obj --direction 1,2,3 --wavenumber %.17g",
                          2 * M_PI * hertz[_i] / 1477.3);

@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 #include "bem/shapes.h"
-#include "io/mesh/cut.h"
 #include "kernel/galerkin.h"
+#include "mesh/cut.h"
 #include "support/harness.h"
 
 enum { DRAWS = 25, MAX_DEPTH = 9 };
@@ -233,6 +233,27 @@ START_TEST(sound_soft_entries_match_quadrature)
     mesh_free(&m);
 }
 
+/* By Gauss's law, half the flux of a charge on a closed surface leaves through the rest of it. The
+ * faces are meshed unlike each other, with slivers at the edges. */
+START_TEST(normal_fields_add_up_to_the_flux)
+{
+    static const vec3 axes[] = {{1, 0.1, 0.2}, {-0.3, 2, 0.1}, {0.4, 0.5, 0.3}};
+    mesh m = {0};
+    for (int face = 0; face < 6; face++) {
+        const int a = face / 2;
+        const int up = face % 2;
+        shape_plate(&m, vec3_scale(up, axes[a]), axes[(a + 2 - up) % 3], axes[(a + 1 + up) % 3],
+                    1 + face, 1 + 2 * _i);
+    }
+    for (const hx_triangle *source = m.triangles; source < m.triangles + m.count; source++) {
+        double flux = 0;
+        for (const hx_triangle *t = m.triangles; t < m.triangles + m.count; t++)
+            flux += hx_triangle_area(t) * galerkin_normal_field(t, source, NULL);
+        ck_assert_double_eq_tol(flux, 0.5, 2e-5);
+    }
+    mesh_free(&m);
+}
+
 START_TEST(flat_triangles_are_told)
 {
     ck_assert(hx_triangle_is_flat(&(hx_triangle){.corners = {{0, 0, 0}, {1, 1, 1}, {3, 3, 3}}}));
@@ -247,6 +268,7 @@ int main(void)
     tcase_add_test(tests, potential_is_right_on_corners_and_edges);
     tcase_add_loop_test(tests, interaction_matches_quadrature, 0, KINDS);
     tcase_add_test(tests, needles_have_six_digits_with_or_without_a_memo);
+    tcase_add_loop_test(tests, normal_fields_add_up_to_the_flux, 0, 3);
     tcase_add_loop_test(tests, slivers_add_up_to_their_rectangle, 0, 6);
     tcase_add_test(tests, electrostatic_entries_are_symmetric_interactions);
     tcase_add_loop_test(tests, sound_soft_entries_match_quadrature, 0, 2);

@@ -85,7 +85,6 @@ static const sample REFUSALS[] = {
     {"a.obj", "v 0 0 1mm\n", "line 1: expected a number, found \"1mm\""},
     {"a.obj", "v 0 nan 0\n", "line 1: the vertex (0, nan, 0) is not a finite point"},
     {"a.obj", "v 0 0 0\nv 1e-20 0 0\nv 0 1e-20 0\nf 1 2 3\n", "smaller than 1e-15"},
-    {"a.obj", OBJ_POINTS "g a\nf 1 2 3\ng b\nf 3 2 1\n", "\"a\" and \"b\" share triangles"},
     {"a.off", "OFF\n2000000000 1 0\n" POINTS, "claims 2000000000 vertices"},
     {"a.off", "OFF\n5 4 0\n" POINTS POLYGONS, "line 12: expected the end of the file"},
     {"a.ply", "ply\nformat ascii 1.0\n" PLY_VERTICES PLY_FACES POINTS POLYGONS "3 0 1 2\n",
@@ -229,13 +228,13 @@ static void (*const MAKERS[])(buffer *) = {make_binary_stl, make_text_stl, make_
 static void assert_pyramid(const buffer *b, const char *conductors)
 {
     mesh m;
-    ASSERT_OK(mesh_parse(b->name, b->bytes, b->size, MESH_BY_BODY, &m));
+    ASSERT_OK(mesh_parse(b->name, b->bytes, b->size, (mesh_recipe){.division = MESH_BY_BODY}, &m));
     ck_assert_int_eq(m.count, TRIANGLES);
     ck_assert_int_eq(m.piece_count, 1);
     ck_assert(m.pieces[0].closed && !m.turned && !m.repeated);
     ck_assert_double_eq_tol(m.pieces[0].area, AREA, 1e-5);
     mesh_free(&m);
-    ASSERT_OK(mesh_parse(b->name, b->bytes, b->size, MESH_BY_GROUP, &m));
+    ASSERT_OK(mesh_parse(b->name, b->bytes, b->size, (mesh_recipe){.division = MESH_BY_GROUP}, &m));
     buffer names = {0};
     for (int p = 0; p < m.piece_count; p++) {
         put_text(&names, p ? "," : "");
@@ -265,8 +264,9 @@ START_TEST(a_whole_file_is_read_and_no_part_of_it)
     assert_pyramid(&b, "-");
     for (size_t size = 0; size + strlen("solid") < b.size; size++) {
         mesh m;
-        ASSERT_FAILS(mesh_parse(b.name, b.bytes, size, MESH_BY_GROUP, &m), HX_ERROR_ARGUMENT,
-                     b.name);
+        ASSERT_FAILS(
+            mesh_parse(b.name, b.bytes, size, (mesh_recipe){.division = MESH_BY_GROUP}, &m),
+            HX_ERROR_ARGUMENT, b.name);
         mesh_free(&m);
     }
 }
@@ -275,8 +275,9 @@ START_TEST(a_bad_file_is_refused_with_its_cause)
 {
     const sample *s = &REFUSALS[_i];
     mesh m;
-    ASSERT_FAILS(mesh_parse(s->name, s->text, strlen(s->text), MESH_BY_GROUP, &m),
-                 HX_ERROR_ARGUMENT, s->expected);
+    ASSERT_FAILS(
+        mesh_parse(s->name, s->text, strlen(s->text), (mesh_recipe){.division = MESH_BY_GROUP}, &m),
+        HX_ERROR_ARGUMENT, s->expected);
     mesh_free(&m);
 }
 
@@ -286,18 +287,19 @@ START_TEST(a_binary_stl_must_hold_what_it_claims)
     mesh m;
     make_binary_stl(&b);
     b.bytes[80] = TRIANGLES - 1;
-    ASSERT_FAILS(mesh_parse(b.name, b.bytes, b.size, MESH_AS_ONE, &m), HX_ERROR_ARGUMENT,
-                 "long enough for 6");
+    ASSERT_FAILS(mesh_parse(b.name, b.bytes, b.size, (mesh_recipe){.division = MESH_AS_ONE}, &m),
+                 HX_ERROR_ARGUMENT, "long enough for 6");
     b.bytes[83] = 0x7f;
-    ASSERT_FAILS(mesh_parse(b.name, b.bytes, b.size, MESH_AS_ONE, &m), HX_ERROR_ARGUMENT,
-                 "but only 300 bytes follow");
+    ASSERT_FAILS(mesh_parse(b.name, b.bytes, b.size, (mesh_recipe){.division = MESH_AS_ONE}, &m),
+                 HX_ERROR_ARGUMENT, "but only 300 bytes follow");
 }
 
 static hx_status read_and_refine(void *data)
 {
     const sample *s = &TEXTS[LENGTH(TEXTS) - 1];
     mesh m;
-    hx_status status = mesh_parse(s->name, s->text, strlen(s->text), *(mesh_division *)data, &m);
+    hx_status status = mesh_parse(s->name, s->text, strlen(s->text),
+                                  (mesh_recipe){.division = *(mesh_division *)data}, &m);
     status = status == HX_OK ? mesh_refine(&m, 1) : status;
     status = status == HX_OK ? mesh_limit_edges(&m, 1) : status;
     mesh_free(&m);

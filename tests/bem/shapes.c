@@ -102,12 +102,20 @@ void shape_save(const char *path, const char *group, mesh *m)
     write_obj(fopen(path, "a"), group, 17, m);
 }
 
+void shape_save_sphere(const char *path, const char *group, vec3 center, double radius, int n)
+{
+    mesh m = {0};
+    shape_sphere(&m, center, radius, n);
+    shape_save(path, group, &m);
+}
+
 hx_status shape_reread(mesh *m, int digits, mesh_division division)
 {
     char *text = NULL;
     size_t size = 0;
     write_obj(open_memstream(&text, &size), "", digits, m);
-    const hx_status status = mesh_parse("a.obj", text, size, division, m);
+    const hx_status status =
+        mesh_parse("a.obj", text, size, (mesh_recipe){.division = division}, m);
     free(text);
     return status;
 }
@@ -138,16 +146,36 @@ static double complex bessel(int n, double complex z)
     return sum;
 }
 
-double complex sphere_series(double complex k, double cosine, double r)
+static double complex slope_of(double complex (*f)(int, double complex), int n, double complex z)
+{
+    return n / z * f(n, z) - f(n + 1, z);
+}
+
+/* For the boundary condition hardness dp/dn + i k softness p = 0. */
+static double complex sum_series(double complex k, double hardness, double complex softness,
+                                 double cosine, double r)
 {
     double complex sum = 0;
     double legendre[2] = {0, 1};
     for (int n = 0; n < SERIES_TERMS; n++) {
         const double complex radial = isinf(r) ? -I / k : cpow(I, n) * hankel(n, k * r);
-        sum -= (2 * n + 1) * bessel(n, k) / hankel(n, k) * radial * legendre[1];
+        const double complex ratio =
+            (hardness * slope_of(bessel, n, k) + I * softness * bessel(n, k)) /
+            (hardness * slope_of(hankel, n, k) + I * softness * hankel(n, k));
+        sum -= (2 * n + 1) * ratio * radial * legendre[1];
         const double next = ((2 * n + 1) * cosine * legendre[1] - n * legendre[0]) / (n + 1);
         legendre[0] = legendre[1];
         legendre[1] = next;
     }
     return sum;
+}
+
+double complex sphere_series(double complex k, double cosine, double r)
+{
+    return sum_series(k, 0, 1, cosine, r);
+}
+
+double complex hard_sphere_series(double k, double complex admittance, double cosine, double r)
+{
+    return sum_series(k, 1, admittance, cosine, r);
 }

@@ -4,7 +4,7 @@
 
 #include <complex.h>
 
-#include "io/mesh/mesh.h"
+#include "io/mesh.h"
 #include "kernel/facet.h"
 
 /* These add triangles to a mesh that starts as {0} and ends in mesh_free. */
@@ -28,6 +28,7 @@ void shape_sphere(mesh *m, vec3 center, double radius, int n);
 
 /* Adds the mesh to an OBJ file as a group, and frees it. */
 void shape_save(const char *path, const char *group, mesh *m);
+void shape_save_sphere(const char *path, const char *group, vec3 center, double radius, int n);
 
 /* Replaces the triangles by what the readers make of them, once printed to so many significant
  * digits, or if that is negative, decimals. */
@@ -36,5 +37,8 @@ hx_status shape_reread(mesh *m, int digits, mesh_division division);
 /* What a sound-soft unit sphere scatters at this cosine from the wave's direction: the field at
  * distance r, or the far-field amplitude if r is infinite. */
 double complex sphere_series(double complex k, double cosine, double r);
+
+/* The same of a hard sphere with that admittance. */
+double complex hard_sphere_series(double k, double complex admittance, double cosine, double r);
 
 #endif

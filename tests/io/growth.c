@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "io/mesh/mesh.h"
+#include "io/mesh.h"
 #include "io/table.h"
 #include "support/harness.h"
 
@@ -73,7 +73,8 @@ static bool is_read_whole(format f, int count)
     static mesh m;
     const table_request request = {2, .columns = (const char *[]){"1", "2"}};
     return f == CSV ? table_read(PATHS[f], &request, &t) == HX_OK && t.rows == count
-                    : mesh_read(PATHS[f], MESH_BY_PART, &m) == HX_OK && m.count == count;
+                    : mesh_read(PATHS[f], (mesh_recipe){.division = MESH_BY_PART}, &m) == HX_OK &&
+                          m.count == count;
 }
 
 typedef struct {

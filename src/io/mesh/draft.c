@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ void *draft_grow(draft *d, void *items, size_t size, int64_t count, int64_t *cap
 
 void draft_add_vertex(draft *d, vec3 position)
 {
-    if (!(fabs(position.x) + fabs(position.y) + fabs(position.z) <= MESH_MAX_COORDINATE))
+    position = vec3_add(position, d->shift);
+    if (!soup_is_in_range(position))
         scan_fail(&d->in, "the vertex (%g, %g, %g) is not a finite point within %g of the origin",
                   position.x, position.y, position.z, MESH_MAX_COORDINATE);
     if (d->vertex_count == MESH_MAX_VERTICES)
@@ -68,7 +70,7 @@ int32_t draft_find_group(draft *d, scan_word name)
         scan_fail(&d->in, "a name is longer than the limit of %d bytes", MESH_NAME_SIZE - 1);
     d->names = draft_grow(d, d->names, sizeof *d->names, d->group_count, &d->group_capacity);
     if (!name.length || !scan_ok(&d->in))
-        return DRAFT_NO_GROUP;
+        return SOUP_NO_GROUP;
     draft_group *group = hx_alloc(1, sizeof *group + name.length + 1);
     draft_group **found = NULL;
     if (group) {
@@ -84,15 +86,32 @@ int32_t draft_find_group(draft *d, scan_word name)
         scan_check(&d->in, hx_fail(HX_ERROR_MEMORY, "out of memory for the names of groups"));
     if (d->group_count > MESH_MAX_GROUPS)
         scan_fail(&d->in, "there are more groups than the limit of %d", MESH_MAX_GROUPS);
-    return found ? (*found)->index : DRAFT_NO_GROUP;
+    return found ? (*found)->index : SOUP_NO_GROUP;
 }
 
-hx_triangle draft_shape(const draft *d, int64_t face)
+int32_t draft_find_conductor(draft *d, scan_word name)
 {
-    hx_triangle triangle = {0};
-    for (int c = 0; c < 3; c++)
-        vec3_store(d->vertices[d->faces[face].vertex[c]], triangle.corners[c]);
-    return triangle;
+    char whole[2 * MESH_NAME_SIZE + 2] = "";
+    if (!d->nameless && name.length)
+        (void)snprintf(whole, sizeof whole, "%.*s%s",
+                       (int)hx_min((int64_t)name.length, MESH_NAME_SIZE), name.text, d->suffix);
+    return draft_find_group(d, (scan_word){whole, strlen(whole)});
+}
+
+static void renumber(const void *node, VISIT order, void *change)
+{
+    draft_group *group = *(draft_group *const *)node;
+    const int32_t *numbers = change;
+    if ((order == postorder || order == leaf) && group->index == numbers[0])
+        group->index = numbers[1];
+}
+
+void draft_rename_group(draft *d, int32_t group, int32_t other)
+{
+    twalk_r(d->group_tree, renumber, (int32_t[]){other, group});
+    for (soup_face *face = d->faces; face < d->faces + d->face_count; face++)
+        face->group = face->group == other ? group : face->group;
+    d->names[group] = d->names[other];
 }
 
 void draft_free(draft *d)

@@ -38,7 +38,7 @@ static void map_add(reader *r, tag_map *map, tag_entry entry)
 
 static int compare_tags(const void *a, const void *b)
 {
-    return draft_compare((double)((const tag_entry *)a)->tag, (double)((const tag_entry *)b)->tag);
+    return soup_compare((double)((const tag_entry *)a)->tag, (double)((const tag_entry *)b)->tag);
 }
 
 static void map_sort(reader *r, tag_map *map, const char *what)
@@ -110,7 +110,7 @@ static int32_t group_of(reader *r, int64_t tag)
 {
     const tag_entry *named = map_find(&r->names, imaxabs(tag));
     if (named || !tag)
-        return named ? named->value : DRAFT_NO_GROUP;
+        return named ? named->value : SOUP_NO_GROUP;
     char name[MESH_NAME_SIZE] = "";
     (void)snprintf(name, sizeof name, "group %jd", imaxabs(tag));
     return draft_find_group(r->d, (scan_word){name, strlen(name)});
@@ -118,7 +118,7 @@ static int32_t group_of(reader *r, int64_t tag)
 
 static void read_entity(reader *r, int dimension)
 {
-    tag_entry entity = {scan_integer(r->in, SCAN_INT), DRAFT_NO_GROUP, DRAFT_NO_GROUP};
+    tag_entry entity = {scan_integer(r->in, SCAN_INT), SOUP_NO_GROUP, SOUP_NO_GROUP};
     scan_skip_values(r->in, SCAN_DOUBLE, dimension ? 6 : 3);
     const int64_t groups = read_count(r, "physical tags", MESH_MAX_GROUPS);
     for (int64_t i = 0; i < groups && scan_ok(r->in); i++) {
@@ -272,7 +272,7 @@ static void read_element_nodes(reader *r, element_type type, int32_t group, int3
     }
     scan_skip_values(r->in, r->size_type, type.nodes - corners);
     r->solids += type.shape == SOLID;
-    for (int copy = 0; corners && copy <= (second != DRAFT_NO_GROUP); copy++) {
+    for (int copy = 0; corners && copy <= (second != SOUP_NO_GROUP); copy++) {
         for (int c = 0; c < corners; c++)
             draft_add_corner(r->d, vertices[c], 0);
         draft_close_polygon(r->d, copy ? second : group);
@@ -286,8 +286,8 @@ static void read_element_block(reader *r)
     const element_type type = find_type(r, scan_integer(r->in, SCAN_INT));
     for (int64_t i = read_count(r, "elements", MAX_ELEMENTS); i > 0 && scan_ok(r->in); i--) {
         scan_skip_values(r->in, r->size_type, 1);
-        read_element_nodes(r, type, surface ? surface->value : DRAFT_NO_GROUP,
-                           surface ? surface->second : DRAFT_NO_GROUP);
+        read_element_nodes(r, type, surface ? surface->value : SOUP_NO_GROUP,
+                           surface ? surface->second : SOUP_NO_GROUP);
     }
 }
 
@@ -304,7 +304,7 @@ static int64_t read_element_run(reader *r)
         const int64_t physical = tags ? scan_integer(r->in, SCAN_INT) : 0;
         scan_skip_values(r->in, SCAN_INT, tags ? tags - 1 : 0);
         read_element_nodes(r, type, group_of(r, type.shape >= TRIANGLE ? physical : 0),
-                           DRAFT_NO_GROUP);
+                           SOUP_NO_GROUP);
     }
     return count;
 }

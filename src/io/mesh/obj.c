@@ -23,7 +23,7 @@ static int32_t group_within(draft *d, int32_t object, scan_word name)
 {
     if (!name.length || scan_is(name, "default") || scan_is(name, "(null)") || scan_is(name, "off"))
         return object;
-    if (object == DRAFT_NO_GROUP || scan_is(name, d->names[object]))
+    if (object == SOUP_NO_GROUP || scan_is(name, d->names[object]))
         return draft_find_group(d, name);
     char path[2 * MESH_NAME_SIZE + 1] = "";
     (void)snprintf(path, sizeof path, "%s/%.*s", d->names[object],
@@ -35,8 +35,8 @@ void draft_read_obj(draft *d)
 {
     scanner *in = &d->in;
     in->by_line = in->comments = true;
-    int32_t object = DRAFT_NO_GROUP;
-    int32_t group = DRAFT_NO_GROUP;
+    int32_t object = SOUP_NO_GROUP;
+    int32_t group = SOUP_NO_GROUP;
     while (scan_find_content(in)) {
         const scan_word keyword = scan_next(in);
         if (scan_is(keyword, "v"))

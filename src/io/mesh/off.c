@@ -65,7 +65,7 @@ static void read_face(draft *d)
     }
     for (int64_t c = 0; c < corners && scan_ok(in); c++)
         draft_add_corner(d, scan_integer(in, SCAN_INT), 0);
-    draft_close_polygon(d, DRAFT_NO_GROUP);
+    draft_close_polygon(d, SOUP_NO_GROUP);
 }
 
 static void read_as(draft *d, const layout *form)

@@ -137,7 +137,7 @@ static void read_item(draft *d, const header *h, const element *e)
     if (e->kind == KIND_VERTEX)
         draft_add_vertex(d, vec3_load(position));
     if (e->kind == KIND_FACE)
-        draft_close_polygon(d, DRAFT_NO_GROUP);
+        draft_close_polygon(d, SOUP_NO_GROUP);
 }
 
 static void read_element(draft *d, const header *h, const element *e)

@@ -20,7 +20,7 @@ static vec3 corner_at(const draft *d, int c)
 
 static int compare_places(vec3 a, vec3 b)
 {
-    return 4 * draft_compare(a.x, b.x) + 2 * draft_compare(a.y, b.y) + draft_compare(a.z, b.z);
+    return 4 * soup_compare(a.x, b.x) + 2 * soup_compare(a.y, b.y) + soup_compare(a.z, b.z);
 }
 
 /* Makes a face of a corner and its two neighbors, and removes the corner. */
@@ -33,8 +33,9 @@ static void clip(const polygon *p, int c)
         scan_fail(&d->in, "there are more triangles than the limit of %d", MESH_MAX_TRIANGLES);
     d->faces = draft_grow(d, d->faces, sizeof *d->faces, d->face_count, &d->face_capacity);
     if (scan_ok(&d->in))
-        d->faces[d->face_count++] = (draft_face){
-            {d->corners[(c + n - step) % n], d->corners[c], d->corners[(c + step) % n]}, p->group};
+        d->faces[d->face_count++] = (soup_face){
+            .vertex = {d->corners[(c + n - step) % n], d->corners[c], d->corners[(c + step) % n]},
+            .group = p->group};
     memmove(&d->corners[c], &d->corners[c + 1], (size_t)(n - c - 1) * sizeof *d->corners);
     d->corner_count--;
 }

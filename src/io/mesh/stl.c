@@ -37,7 +37,7 @@ static void read_binary(draft *d)
         for (int c = 0; c < 3; c++)
             read_corner(d);
         scan_skip_values(in, BYTE, 2);
-        draft_close_polygon(d, DRAFT_NO_GROUP);
+        draft_close_polygon(d, SOUP_NO_GROUP);
     }
 }
 
@@ -87,5 +87,5 @@ void draft_read_stl(draft *d)
         read_solid(d);
     /* A lone name is the file's title or its exporter's, and says nothing of what is joined. */
     for (int64_t i = 0; d->group_count == 1 && i < d->face_count; i++)
-        d->faces[i].group = DRAFT_NO_GROUP;
+        d->faces[i].group = SOUP_NO_GROUP;
 }
