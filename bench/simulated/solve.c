@@ -14,7 +14,7 @@
 #include "heap.h"
 
 enum { PROBLEM = 1, POINTS, METHOD, ARGUMENTS };
-enum { HEAP_BYTES = 256 << 20, HEAP_BYTES_A_RANK = 32 << 20, HEAP_BYTES_A_POINT_AND_RANK = 70 };
+enum { HEAP_BYTES = 256 << 20, HEAP_BYTES_A_RANK = 48 << 20, HEAP_BYTES_A_POINT_AND_RANK = 70 };
 static const double MAX_POINTS = 1e9;
 
 static const struct {

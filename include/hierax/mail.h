@@ -21,9 +21,8 @@ typedef struct {
     const hx_part *parts;
 } hx_letter;
 
-/* Gives memory on a 64-byte boundary, which the caller of the engine owns, or NULL. It is for a
- * letter that arrives, whose rank, label and count are known. If that is NULL, it is for the
- * mailbox's own use until hx_mailbox_close. */
+/* Gives memory for a letter that arrives, whose rank, label and count are known: on a 64-byte
+ * boundary, or NULL. The caller of the engine owns it. */
 typedef void *(*hx_allocator)(void *data, const hx_letter *arriving, int64_t bytes);
 
 /* Whom a rank corresponds with. Replicas have nobody. */

@@ -19,6 +19,19 @@ hx_status panels_create(panel_table *t, front *f)
     return HX_OK;
 }
 
+/* Whether a source's rows of V for another rank's cell are needed once that is eliminated: for a
+ * block whose home is here, or for a later own cell's panel. Its rows of P never are. */
+static bool is_needed(const panel_table *t, int source, int cell)
+{
+    const cell_list near = panel_cells(t, source);
+    for (const int *own = near.cells; own < near.cells + near.count; own++)
+        if (front_owns(t->front, *own) &&
+            (pair_home(*own, cell) == *own ||
+             (comes_before(t, cell, *own) && are_near(t, *own, cell))))
+            return true;
+    return false;
+}
+
 static hx_status keep_skeleton(panel_table *t, int source, int slot)
 {
     const panel *p = panel_of(t, source);
@@ -27,9 +40,11 @@ static hx_status keep_skeleton(panel_table *t, int source, int slot)
     panel_piece *piece = &p->pieces[slot];
     if (p->rest == 0 || piece->is_kept || !comes_before(t, source, cell) || !later->order)
         return HX_OK;
-    for (block *b = piece->blocks; b < piece->blocks + panel_blocks(t->front->matrix); b++) {
-        if (!b->data)
-            continue;
+    const kernel_matrix *m = t->front->matrix;
+    const int count = front_owns(t->front, cell)   ? panel_blocks(m)
+                      : is_needed(t, source, cell) ? m->sides
+                                                   : 0;
+    for (block *b = piece->blocks; b < piece->blocks + count; b++) {
         const block kept = block_new(&t->memory, b->type, later->rank, b->cols);
         HX_TRY(hx_arena_status(&t->memory));
         block_take(kept, OP_PLAIN, *b, later->order, NULL);

@@ -257,7 +257,7 @@ static void follow_job(stage *s, job *j)
 static void *allocate(void *data, const hx_letter *arriving, int64_t bytes)
 {
     const stage *s = data;
-    const bool is_brief = arriving && front_owns(front_of(s), letter_cell(arriving));
+    const bool is_brief = front_owns(front_of(s), letter_cell(arriving));
     return hx_arena_take(is_brief ? &work_of(s, letter_cell(arriving))->rows : &s->table->memory,
                          bytes, 1);
 }

@@ -213,6 +213,13 @@ static hx_status address(const hx_mailbox *box, hx_letter letter, envelope *e)
     return HX_OK;
 }
 
+static void forget_oldest(hx_mailbox *box)
+{
+    dispatch *d = box->oldest;
+    box->oldest = d->next;
+    free(d);
+}
+
 /* MPI can hold only so many requests, even if they are complete. */
 static hx_status reap(hx_mailbox *box)
 {
@@ -221,7 +228,7 @@ static hx_status reap(hx_mailbox *box)
         HX_TRY(
             comm_check(MPI_Test(&batch->requests[batch->count - 1], &is_done, MPI_STATUS_IGNORE)));
         if (is_done && --batch->count == 0)
-            box->oldest = box->oldest->next;
+            forget_oldest(box);
     }
     return HX_OK;
 }
@@ -240,11 +247,11 @@ static hx_status send_letter(hx_mailbox *box, hx_letter letter)
 {
     envelope e;
     HX_TRY(address(box, letter, &e));
-    dispatch *d = box->allocate(box->data, NULL,
-                                (int64_t)sizeof *d + e.packet_bytes +
-                                    (1 + e.slices) * (int64_t)sizeof(MPI_Request));
+    dispatch *d = hx_realloc(
+        NULL, (int64_t)sizeof *d + e.packet_bytes + (1 + e.slices) * (int64_t)sizeof(MPI_Request),
+        1);
     if (!d)
-        return hx_fail(HX_ERROR_MEMORY, "out of memory");
+        return HX_ERROR_MEMORY;
     *d = (dispatch){NULL, e, {comm_at(d->packet, e.packet_bytes), 0}};
     pack(letter, (char *)d->packet);
     *(box->oldest ? &box->newest->next : &box->oldest) = d;
@@ -370,7 +377,7 @@ static hx_status finish(hx_mailbox *box)
 {
     HX_TRY(seal(box, false));
     HX_TRY(receive(box, true, NULL));
-    for (; box->oldest; box->oldest = box->oldest->next)
+    for (; box->oldest; forget_oldest(box))
         HX_TRY(comm_wait(context_of(box), &box->oldest->batch));
     return comm_wait(context_of(box), &(comm_batch){box->sealing, box->count});
 }

@@ -14,7 +14,7 @@ typedef struct {
     hx_graph *graph;
     hx_mailbox *box;
     int64_t used;
-    bool is_full; /* for letters that arrive */
+    bool is_full;
 } office;
 
 static _Alignas(64) char room[ROOM];
@@ -23,7 +23,8 @@ static char text[2][LETTERS][ROOM / 8];
 static void *allocate(void *data, const hx_letter *arriving, int64_t bytes)
 {
     office *o = data;
-    if (arriving && o->is_full)
+    ck_assert_int_ne(arriving->rank, test_rank());
+    if (o->is_full)
         return NULL;
     o->used += (bytes + 63) / 64 * 64;
     ck_assert_int_le(o->used, ROOM);
