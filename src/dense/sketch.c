@@ -5,12 +5,10 @@
 #include "base/hash.h"
 #include "dense/routines.h"
 
-/* With s rows and rank k, an interpolation errs s / (s - k) times more than the sketch shows. */
-static const double OVERSAMPLING = 2;
-
-hx_status sketch_create(sketch *s, const scalar *type, int cols, uint64_t seed, hx_arena *arena)
+hx_status sketch_create(sketch *s, const scalar *type, int rows, int cols, uint64_t seed,
+                        hx_arena *arena)
 {
-    const int size = (int)hx_max((int64_t)(OVERSAMPLING * cols), SKETCH_RUN);
+    const int size = (int)hx_max(rows, SKETCH_RUN);
     const int line = (int)(LINE_BYTES / type->size);
     const int padded = (cols + line - 1) / line * line;
     *s = (sketch){.size = size,

@@ -1,6 +1,6 @@
 /* A short, random stand-in for a tall stack of blocks with n columns.
  *
- * Each row of the stack is added, with a random sign, to a few of about 2 n rows. That keeps the
+ * Each row of the stack is added, with a random sign, to a few of up to 2 n rows. That keeps the
  * norm of every combination of columns to a small factor, for a few operations an entry where the
  * stack's Gram matrix would take n. */
 #ifndef HIERAX_DENSE_SKETCH_H
@@ -16,7 +16,10 @@ typedef struct {
     uint64_t state;
 } sketch;
 
-hx_status sketch_create(sketch *s, const scalar *type, int cols, uint64_t seed, hx_arena *arena);
+/* It has at least these rows. With s rows and rank k, an interpolation errs s / (s - k) times more
+ * than the sketch shows. */
+hx_status sketch_create(sketch *s, const scalar *type, int rows, int cols, uint64_t seed,
+                        hx_arena *arena);
 
 /* Stacks op(a), with its rows multiplied by the weights. One sketch takes only one op besides
  * OP_PLAIN. */

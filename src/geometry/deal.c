@@ -93,7 +93,6 @@ static void write_unknowns(cluster_tree *tree, int place, const traveller *t)
         set->weight[i] = 1;
         set->index[i] = t->index;
         set->component[i] = c;
-        set->standing[i] = 0;
         set->origin[i] = i;
     }
 }

@@ -10,8 +10,8 @@ static size_t aligned(size_t size)
 
 int64_t point_set_stride(size_t payload_size)
 {
-    return (int64_t)(aligned(payload_size) + aligned(5 * sizeof(double) + sizeof(int64_t) +
-                                                     2 * sizeof(int) + sizeof(float)));
+    return (int64_t)(aligned(payload_size) +
+                     aligned(5 * sizeof(double) + sizeof(int64_t) + 2 * sizeof(int)));
 }
 
 point_set point_set_at(void *memory, int count, size_t payload_size)
@@ -28,7 +28,6 @@ point_set point_set_at(void *memory, int count, size_t payload_size)
                        .weight = reals + 4 * n,
                        .index = index,
                        .component = integers,
-                       .standing = (float *)(integers + 2 * n),
                        .origin = integers + n};
 }
 
@@ -48,7 +47,6 @@ point_set point_set_slice(point_set set, int first, int count)
     set.weight += first;
     set.index += first;
     set.component += first;
-    set.standing += first;
     set.origin += first;
     return set;
 }
@@ -62,7 +60,6 @@ static void copy_points(point_set to, point_set from)
     memcpy(to.scale, from.scale, n * sizeof *to.scale);
     memcpy(to.weight, from.weight, n * sizeof *to.weight);
     memcpy(to.index, from.index, n * sizeof *to.index);
-    memcpy(to.standing, from.standing, n * sizeof *to.standing);
     memcpy(to.component, from.component, n * sizeof *to.component);
 }
 
@@ -80,7 +77,6 @@ void point_set_take_either(point_set to, point_set first, point_set second, cons
         to.weight[i] = from->weight[place];
         to.index[i] = from->index[place];
         to.component[i] = from->component[place];
-        to.standing[i] = from->standing[place];
         to.origin[i] = which[i];
     }
 }

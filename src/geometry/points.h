@@ -15,8 +15,7 @@ typedef struct {
     double *weight; /* the norm of the unknown's basis vector: 1 until it stands for others */
     int64_t *index;
     int *component;
-    float *standing; /* how late it was chosen for a skeleton, from 0 (first, or never) to 1 */
-    int *origin;     /* its place in the set that it was last picked from by a list */
+    int *origin; /* its place in the set that it was last picked from by a list */
 } point_set;
 
 /* Bytes that a set takes for each unknown; a multiple of any payload's alignment. */

@@ -158,8 +158,6 @@ hx_status active_shrink(active_level *a, int cell, const interpolation *id, cons
         memcpy(skeleton.weight, weights, (size_t)rank * sizeof *weights);
     else
         HX_TRY(skeleton_weights(before, id, skeleton.weight, scratch));
-    for (int s = 0; s < rank; s++)
-        skeleton.standing[s] = (float)s / (float)rank;
     memcpy(resize(a, cell, rank).payloads, skeleton.payloads,
            (size_t)(rank * point_set_stride(before.payload_size)));
     return HX_OK;

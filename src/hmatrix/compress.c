@@ -138,7 +138,8 @@ static hx_status begin(compression *s, compressor *c, hx_arena *scratch)
     s->is_needed = !s->is_alone && s->allowance > 0;
     if (!s->is_needed)
         return HX_OK;
-    HX_TRY(sketch_create(&s->sketch, s->type, s->own.count, (uint64_t)cell, scratch));
+    HX_TRY(sketch_create(&s->sketch, s->type, (int)(SKETCH_ROWS * s->own.count), s->own.count,
+                         (uint64_t)cell, scratch));
     stack_stored(s);
     HX_TRY(stack_odd(s));
     return stack_entries(s, ROWS_FITTED);

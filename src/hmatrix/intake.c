@@ -1,5 +1,7 @@
 #include "hmatrix/intake.h"
 
+#include "hmatrix/tuning.h"
+
 /* Compression sees, in full, each cell that is not near but is close, far, or changed. */
 hx_status intake_begin(intake *in, const panel_table *t, compressor *c, int cell, hx_arena *scratch)
 {
@@ -59,7 +61,8 @@ static hx_status stack_fill_in(intake *in, const panel_table *t, int source, int
     const block right = panel_rows(t, source, panel_p(m, other_side(m, side)), in->cell);
     const uint64_t seed = (uint64_t)source << 32 | (uint64_t)(2 * in->cell + side);
     sketch outer;
-    HX_TRY(sketch_create(&outer, right.type, right.cols, seed, scratch));
+    HX_TRY(sketch_create(&outer, right.type, (int)(FILL_IN_ROWS * right.cols), right.cols, seed,
+                         scratch));
     double *ones = hx_arena_take(scratch, outer.size, sizeof *ones);
     const block mirrored = block_new(scratch, right.type, right.rows, outer.size);
     HX_TRY(hx_arena_status(scratch));

@@ -5,9 +5,10 @@
 #include "hmatrix/active.h"
 #include "hmatrix/matrix.h"
 
-/* An interpolation is fitted to a few rows that cover the rest, and tested on others. Only if that
- * fails is it fitted to those and the reserve as well, and tested again on the last samples.
- * Weights make up for the rows left out. */
+/* An interpolation is fitted to all rows of the seen cells, of which any one may be all that a
+ * short kernel shows it, and to the first samples. It is tested on others. Only if that fails is it
+ * fitted to those and the reserve as well, and tested again on the last. Weights make up for the
+ * samples left out. */
 typedef enum { ROWS_FITTED, ROWS_TESTED, ROWS_RESERVE, ROWS_LAST } row_role;
 
 /* The unknowns of the seen cells that have no stored block, and the cell's samples. */
@@ -17,7 +18,6 @@ typedef struct {
     int cell;
     cell_list seen;
     void *const *stored;
-    double *shares; /* of each seen cell's rows, that are fitted */
     sample_list samples;
     point_set given;         /* rows that the caller chose instead */
     int cuts[ROWS_LAST + 2]; /* where each role's samples, or given rows, start */

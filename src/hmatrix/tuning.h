@@ -11,14 +11,13 @@ static const double THRESHOLD_GROWTH = 1.4142;
 /* In roundoffs of a block's largest column: the noise that compression does not try to resolve. */
 static const double NOISE_FLOOR = 2;
 
-/* Cells are distant when the gap between them exceeds this times the larger radius. */
-static const double DISTANT_GAP = 0.6;
+/* A sketch's rows for each column. A source's multipliers for the cells beyond another have far
+ * lower rank than width, and need fewer. */
+static const double SKETCH_ROWS = 2;
+static const double FILL_IN_ROWS = 1.25;
 
-/* For each of a cell's unknowns: the rows of distant cells, and the samples, that are fitted first.
- */
-static const double FITTED_DISTANT = 2.5;
+/* For each of a cell's unknowns: the samples that are fitted first. */
 static const double FITTED_SAMPLES = 1.5;
-static const double LEAST_DISTANT_SHARE = 0.1;
 static const double LEAST_FITTED = 24;
 
 /* Below this threshold, samples are left out of a fit only to test it. */

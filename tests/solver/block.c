@@ -300,7 +300,8 @@ static block sketch_of(block_op op, block a, const double *weights)
 {
     sketch s;
     block result;
-    ASSERT_OK(sketch_create(&s, a.type, op == OP_PLAIN ? a.cols : a.rows, 1, &arena));
+    const int width = op == OP_PLAIN ? a.cols : a.rows;
+    ASSERT_OK(sketch_create(&s, a.type, 2 * width, width, 1, &arena));
     sketch_add(&s, op, a, weights);
     ASSERT_OK(sketch_read(&s, weights, &result, &arena));
     return result;
