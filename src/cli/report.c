@@ -120,7 +120,7 @@ static void report_levels(const cli_session *cli, const hx_report *report)
     cli_set(cli, "levels", levels);
     cli_set(cli, "critical_flops", cli_number(critical));
     cli_set(cli, "critical_efficiency", cli_number(efficiency));
-    cli_print(cli, "\ncritical path %.2f of %.2f Gflop, which allows an efficiency of %.0f%%\n",
+    cli_print(cli, "\nthe levels' busiest ranks do %.2f of %.2f Gflop, a balance of %.0f%%\n",
               critical / GIGA, flops / GIGA, 100 * efficiency);
 }
 
