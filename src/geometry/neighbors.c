@@ -35,7 +35,7 @@ static bool cells_are_near(const neighbors *n, const cluster_tree *tree, int a, 
 {
     const box *ends[2] = {tree_box(tree, a), tree_box(tree, b)};
     return cells_touch(tree, a, b) &&
-           (!n->is_volume || a == b ||
+           (!n->is_volume || a == b || cell_level(a) <= OCTANT_LEVEL ||
             box_center_distance(ends[0], ends[1], tree->periods) <
                 VOLUME_REACH * (box_radius(ends[0]) + box_radius(ends[1])));
 }

@@ -21,6 +21,9 @@ static const int DRAWN_EVERY = 4;
 static const double VOLUME_CROWDING = 13;
 static const double VOLUME_REACH = 0.85;
 
+/* Not so among a volume's eight octants, which are cheaper to factor densely. */
+enum { OCTANT_LEVEL = 3 };
+
 /* Down to this level, where each further color leaves many ranks waiting, every rank colors all
  * cells, with as few colors as it can. */
 enum { PAINTED_LEVEL = 9 };
