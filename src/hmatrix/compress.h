@@ -48,7 +48,7 @@ hx_status compression_end(compression *s, interpolation *id);
 hx_status compressor_vote(compressor *c, kernel_matrix *m, hx_status status, bool *must_repeat);
 
 /* Both halves, in these weighted rows alone. Some of the last `testable` ones test it. */
-hx_status compress_against(compressor *c, int cell, point_set rows, int testable,
-                           interpolation *id, hx_arena *scratch);
+hx_status compress_against(compressor *c, int cell, point_set rows, int testable, interpolation *id,
+                           hx_arena *scratch);
 
 #endif

@@ -124,15 +124,20 @@ static hx_status factor_pivot(candidate *t)
     return HX_OK;
 }
 
-hx_status eliminate_pivot(candidate *t, const block diagonal[2])
+static hx_status make_pivot(candidate *t)
 {
-    const front *f = t->table->front;
-    for (int side = 0; !t->diagonal && side < f->matrix->sides; side++)
-        block_mirror(diagonal[side], f->matrix->mirror, diagonal[other_side(f->matrix, side)]);
-    t->diagonal = diagonal;
     HX_TRY(form_pivot(t));
     HX_TRY(factor_pivot(t));
-    return block_as(f->type, t->pivot, &t->shared.pivot, t->scratch);
+    return block_as(t->table->front->type, t->pivot, &t->shared.pivot, t->scratch);
+}
+
+hx_status eliminate_pivot(candidate *t, const block diagonal[2])
+{
+    const kernel_matrix *m = t->table->front->matrix;
+    for (int side = 0; side < m->sides; side++)
+        block_mirror(diagonal[side], m->mirror, diagonal[other_side(m, side)]);
+    t->diagonal = diagonal;
+    return make_pivot(t);
 }
 
 /* The panel */
@@ -232,7 +237,7 @@ static hx_status stabilize(candidate *t)
         hx_arena_rewind(t->scratch, t->mark);
         HX_TRY(defer_worst(&t->id, t->scores, most, t->scratch));
         HX_TRY(start_candidate(t));
-        HX_TRY(eliminate_pivot(t, t->diagonal));
+        HX_TRY(make_pivot(t));
         HX_TRY(eliminate_own_rows(t));
         HX_TRY(eliminate_other_rows(t));
     }

@@ -59,8 +59,8 @@ static hx_status subtract_sources(const panel_table *t, const pivot_data *p, int
         block combined = p->combined ? p->combined[slot][side] : (block){0};
         if (!p->combined)
             HX_TRY(combine(t, p, source, side, &combined, scratch));
-        block_multiply(rows, 1, -1, OP_PLAIN, panel_rows(t, source, side, other), OP_PLAIN,
-                       combined);
+        HX_TRY(
+            subtract_pieces(rows, panel_rows(t, source, side, other), OP_PLAIN, combined, scratch));
         hx_arena_rewind(scratch, mark);
     }
     return HX_OK;

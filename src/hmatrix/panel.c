@@ -82,6 +82,18 @@ hx_status panel_enter(panel_table *t, int cell)
     return front_owns(t->front, cell) ? HX_OK : panel_keep_skeletons(t, cell);
 }
 
+hx_status subtract_pieces(block target, block left, block_op op, block right, hx_arena *scratch)
+{
+    const int64_t mark = scratch->bytes;
+    if (target.rows == 1) {
+        HX_TRY(block_clone(left, &left, scratch));
+        HX_TRY(block_clone(right, &right, scratch));
+    }
+    block_multiply(target, 1, -1, OP_PLAIN, left, op, right);
+    hx_arena_rewind(scratch, mark);
+    return HX_OK;
+}
+
 hx_status panel_subtract(const panel_table *t, int source, int side, int high, int low,
                          block target, hx_arena *scratch)
 {
@@ -90,10 +102,8 @@ hx_status panel_subtract(const panel_table *t, int source, int side, int high, i
     const int other = other_side(m, side);
     block left = panel_rows(t, source, is_turned ? panel_p(m, side) : side, high);
     block right = panel_rows(t, source, is_turned ? other : panel_p(m, other), low);
-    if (high != low) {
-        block_multiply(target, 1, -1, OP_PLAIN, left, m->mirror, right);
-        return HX_OK;
-    }
+    if (high != low)
+        return subtract_pieces(target, left, m->mirror, right, scratch);
     const int64_t mark = scratch->bytes;
     HX_TRY(block_as(target.type, left, &left, scratch));
     if (matrix_is_definite(m))

@@ -107,6 +107,10 @@ hx_status panel_enter(panel_table *t, int cell);
 /* Does the same for this source's later cells whose orders have been set since. */
 hx_status panel_keep_skeletons(panel_table *t, int source);
 
+/* target -= left op(right). A piece's strides depend on the rank that formed it, and BLAS's bits
+ * for a single row on the strides, so then it works on copies. */
+hx_status subtract_pieces(block target, block left, block_op op, block right, hx_arena *scratch);
+
 /* target -= V(high) P(low)*, on one side, or P(high) V(low)* if `high` is the pair's home. The two
  * are equal. A cell's block with itself is in double precision. */
 hx_status panel_subtract(const panel_table *t, int source, int side, int high, int low,

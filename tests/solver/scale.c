@@ -31,7 +31,9 @@ START_TEST(teams_give_the_same_bits)
     double complex *b = problem_noise(&p, 1, 0);
     double complex *x = problem_zeros(&p, 2);
     for (const layout *l = LAYOUTS; l < LAYOUTS + sizeof LAYOUTS / sizeof *LAYOUTS; l++) {
-        trial t = {&p, {.method = HX_METHOD_DIRECT, .threads = l->threads}, .context = first_ranks(l->ranks)};
+        trial t = {&p,
+                   {.method = HX_METHOD_DIRECT, .threads = l->threads},
+                   .context = first_ranks(l->ranks)};
         if (!t.context)
             continue;
         double complex *result = l == LAYOUTS ? x : x + p.size;
