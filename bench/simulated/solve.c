@@ -14,15 +14,15 @@
 #include "heap.h"
 
 enum { PROBLEM = 1, POINTS, METHOD, ARGUMENTS };
-enum { HEAP_BYTES = 256 << 20, HEAP_BYTES_A_RANK = 48 << 20, HEAP_BYTES_A_POINT_AND_RANK = 70 };
+enum { HEAP_BYTES = 256 << 20, HEAP_BYTES_A_POINT_AND_RANK = 70 };
 static const double MAX_POINTS = 1e9;
 
 static const struct {
-    double tolerance, heap_bytes_a_point;
-} SETTINGS[PROBLEM_COUNT] = {[LAPLACE_SPHERE] = {1e-6, 6000},
-                             [HELMHOLTZ_SPHERE] = {1e-6, 18000},
-                             [MATERN_SQUARE] = {1e-6, 9000},
-                             [EXPONENTIAL_CUBE] = {1e-4, 30000}};
+    double tolerance, heap_bytes_a_point, heap_bytes_a_rank;
+} SETTINGS[PROBLEM_COUNT] = {[LAPLACE_SPHERE] = {1e-6, 6000, 6e7},
+                             [HELMHOLTZ_SPHERE] = {1e-6, 18000, 3e8},
+                             [MATERN_SQUARE] = {1e-6, 9000, 1e8},
+                             [EXPONENTIAL_CUBE] = {1e-4, 30000, 3e8}};
 
 static const char *const METHOD_NAMES[] = {[HX_METHOD_AUTO] = "auto",
                                            [HX_METHOD_DIRECT] = "direct",
@@ -77,7 +77,8 @@ static hx_status make_system(benchmark *run)
     run->count = task->n * (rank + 1) / ranks - first;
     if (rank == 0)
         heap_warm(HEAP_BYTES + (double)task->n * SETTINGS[task->kind].heap_bytes_a_point +
-                  ranks * ((double)task->n * HEAP_BYTES_A_POINT_AND_RANK + HEAP_BYTES_A_RANK));
+                  ranks * ((double)task->n * HEAP_BYTES_A_POINT_AND_RANK +
+                           SETTINGS[task->kind].heap_bytes_a_rank));
     HX_TRY(HX_NEW(run->points, run->count * task->dimension));
     HX_TRY(HX_NEW(run->b, run->count * parts));
     HX_TRY(HX_NEW(run->x, run->count * parts));
