@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const double MOST_OF_FREE = 0.8;
+static const double MOST_OF_FREE = 0.9;
 static size_t warm_bytes;
 
 static double free_bytes(void)

@@ -1,7 +1,8 @@
-/* Mends two faults of SimGrid 3.32, through the linker's --wrap:
+/* Mends three faults of SimGrid 3.32, through the linker's --wrap:
  * - its pause after a failed poll grows over the whole run, and a short fixed one is too slow to
  *   simulate;
- * - its MPI_Ibarrier ends once rank 0 has entered, which hangs a nonblocking consensus. */
+ * - its MPI_Ibarrier ends once rank 0 has entered, which hangs a nonblocking consensus;
+ * - it remembers each request that a test completes, and searches them all at every later one. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -53,6 +54,29 @@ static bool barrier_has_ended(void)
            simgrid_get_clock() >= present->latest + BARRIER_ROUND_SECONDS * log2(ranks);
 }
 
+/* A test, as a wait for one of the requests or for an empty message from this rank to itself. */
+static int test_any(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status)
+{
+    static MPI_Request echo;
+    static bool has_echo;
+    if (!has_echo) {
+        PMPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &echo);
+        PMPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF);
+    }
+    MPI_Request all[count + 1];
+    bool is_active = false;
+    for (int i = 0; i < count; i++)
+        is_active |= (all[i] = requests[i]) != MPI_REQUEST_NULL;
+    all[count] = echo;
+    const int code = PMPI_Waitany(count + 1, all, index, status);
+    *flag = *index < count || !is_active;
+    has_echo = *index < count;
+    if (has_echo)
+        requests[*index] = MPI_REQUEST_NULL;
+    *index = *index < count ? *index : MPI_UNDEFINED;
+    return code;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
 int __wrap_MPI_Init(int *argc, char ***argv)
 {
@@ -84,11 +108,16 @@ int __wrap_MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
     int code = MPI_SUCCESS;
     if (*request != barrier_request())
-        code = PMPI_Test(request, flag, status);
+        code = test_any(1, request, &(int){0}, flag, status);
     else if ((*flag = barrier_has_ended()))
         *request = MPI_REQUEST_NULL;
     pause_unless(*flag);
     return code;
+}
+
+int __wrap_MPI_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status)
+{
+    return test_any(count, requests, index, flag, status);
 }
 
 int __wrap_MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
