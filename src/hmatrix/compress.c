@@ -148,8 +148,7 @@ static hx_status begin(compression *s, compressor *c, hx_arena *scratch)
 hx_status compression_begin(compression *s, compressor *c, int cell, cell_list seen,
                             void *const *stored, hx_arena *scratch)
 {
-    HX_TRY(rows_plan(&s->plan, c->matrix, c->active, cell, seen, stored, c->accuracy.threshold,
-                     scratch));
+    HX_TRY(rows_plan(&s->plan, c->matrix, c->active, cell, seen, stored, c->accuracy, scratch));
     return begin(s, c, scratch);
 }
 

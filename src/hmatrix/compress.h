@@ -5,12 +5,6 @@
 #include "dense/sketch.h"
 #include "hmatrix/rows.h"
 
-/* How closely to follow the matrix, and in what type. A threshold of 0 compresses nothing. */
-typedef struct {
-    double threshold; /* absolute, at the leaves */
-    const scalar *type;
-} accuracy;
-
 typedef struct {
     const kernel_matrix *matrix;
     const active_level *active;

@@ -40,12 +40,13 @@ static void plan_samples(row_plan *p, double threshold, sample *items)
 }
 
 hx_status rows_plan(row_plan *p, const kernel_matrix *m, const active_level *active, int cell,
-                    cell_list seen, void *const *stored, double threshold, hx_arena *scratch)
+                    cell_list seen, void *const *stored, accuracy wanted, hx_arena *scratch)
 {
     *p = (row_plan){.matrix = m, .active = active, .cell = cell, .seen = seen, .stored = stored};
     sample *items = hx_arena_take(scratch, samples_of(&m->samples, cell)->count, sizeof *items);
     HX_TRY(hx_arena_status(scratch));
-    plan_samples(p, threshold, items);
+    p->thins = wanted.is_preconditioner;
+    plan_samples(p, wanted.threshold, items);
     for (int i = 0; i < seen.count; i++)
         p->room += is_stored(p, i) ? 0 : active_count(active, seen.cells[i]);
     return HX_OK;
@@ -56,6 +57,23 @@ row_plan rows_given(int cell, point_set rows, int testable)
     row_plan p = {.cell = cell, .given = rows, .room = rows.count};
     cut_samples(&p, rows.count, rows.count, testable);
     return p;
+}
+
+/* Fills the front of `to`, and returns how much of it. */
+static int gather_cell(const row_plan *p, int cell, point_set to, int *which)
+{
+    const point_set all = active_points(p->active, cell);
+    const bool thins =
+        p->thins && cell_list_find(relation_list(&p->matrix->neighbors->far, p->cell), cell) >= 0;
+    to.count = thins ? 0 : all.count;
+    for (int j = 0; thins && j < all.count; j++) {
+        which[to.count] = j;
+        to.count += j / p->matrix->tree.options.unknowns % PRECONDITIONER_STRIDE == 0;
+    }
+    point_set_take(to, all, thins ? which : NULL);
+    for (int j = 0; thins && j < to.count; j++)
+        to.weight[j] *= sqrt((double)all.count / to.count);
+    return to.count;
 }
 
 hx_status rows_gather(const row_plan *p, row_role role, point_set *rows, hx_arena *scratch)
@@ -70,7 +88,7 @@ hx_status rows_gather(const row_plan *p, row_role role, point_set *rows, hx_aren
     int count = samples.count * tree->options.unknowns;
     *rows =
         point_set_new(scratch, role == ROWS_FITTED ? p->room : count, tree->points.payload_size);
-    int *slots = hx_arena_take(scratch, count, sizeof *slots);
+    int *slots = hx_arena_take(scratch, rows->count, sizeof *slots);
     HX_TRY(hx_arena_status(scratch));
     samples_points(&p->matrix->samples, tree, samples, point_set_slice(*rows, 0, count), slots);
     if (role != ROWS_FITTED)
@@ -78,11 +96,8 @@ hx_status rows_gather(const row_plan *p, row_role role, point_set *rows, hx_aren
     for (int i = 0; i < count; i++)
         rows->weight[i] /= sqrt((double)samples.count / p->samples.count);
     for (int i = 0; i < p->seen.count; i++)
-        if (!is_stored(p, i)) {
-            const point_set all = active_points(p->active, p->seen.cells[i]);
-            point_set_take(point_set_slice(*rows, count, all.count), all, NULL);
-            count += all.count;
-        }
+        if (!is_stored(p, i))
+            count += gather_cell(p, p->seen.cells[i], point_set_slice(*rows, count, 0), slots);
     rows->count = count;
     return HX_OK;
 }

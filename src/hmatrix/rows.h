@@ -5,10 +5,17 @@
 #include "hmatrix/active.h"
 #include "hmatrix/matrix.h"
 
-/* An interpolation is fitted to all rows of the seen cells, of which any one may be all that a
- * short kernel shows it, and to the first samples. It is tested on others. Only if that fails is it
- * fitted to those and the reserve as well, and tested again on the last. Weights make up for the
- * samples left out. */
+/* How closely to follow the matrix, and in what type. A threshold of 0 compresses nothing. */
+typedef struct {
+    double threshold; /* absolute, at the leaves */
+    const scalar *type;
+    bool is_preconditioner; /* no result rests on it, so a few rows may err more */
+} accuracy;
+
+/* An interpolation is fitted, but for a preconditioner, to all rows of the seen cells, of which any
+ * one may be all that a short kernel shows it, and to the first samples. It is tested on others.
+ * Only if that fails is it fitted to those and the reserve as well, and tested again on the last.
+ * Weights make up for the samples left out. */
 typedef enum { ROWS_FITTED, ROWS_TESTED, ROWS_RESERVE, ROWS_LAST } row_role;
 
 /* The unknowns of the seen cells that have no stored block, and the cell's samples. */
@@ -18,6 +25,7 @@ typedef struct {
     int cell;
     cell_list seen;
     void *const *stored;
+    bool thins; /* the far cells */
     sample_list samples;
     point_set given;         /* rows that the caller chose instead */
     int cuts[ROWS_LAST + 2]; /* where each role's samples, or given rows, start */
@@ -26,7 +34,7 @@ typedef struct {
 
 /* `seen` and `stored` are as in compress.h. */
 hx_status rows_plan(row_plan *p, const kernel_matrix *m, const active_level *active, int cell,
-                    cell_list seen, void *const *stored, double threshold, hx_arena *scratch);
+                    cell_list seen, void *const *stored, accuracy wanted, hx_arena *scratch);
 
 /* A plan of these rows alone. Some of the last `testable` ones are tested. */
 row_plan rows_given(int cell, point_set rows, int testable);

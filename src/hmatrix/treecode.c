@@ -120,7 +120,7 @@ static hx_status compress(void *data, int64_t index, hx_arena *scratch)
     for (int boost = 1;; boost *= BOOST) {
         compressor one = {.matrix = &c->columns,
                           .active = c->active,
-                          .accuracy = {c->accuracy.threshold, c->columns.type}};
+                          .accuracy = {c->accuracy.threshold, .type = c->columns.type}};
         probe_set probes;
         HX_TRY(probes_pick(&c->probes, index, boost, &probes, scratch));
         HX_TRY(compress_against(&one, cell, probes.points, probes.testable, &id, scratch));

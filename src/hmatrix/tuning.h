@@ -20,6 +20,9 @@ static const double FILL_IN_ROWS = 1.25;
 static const double FITTED_SAMPLES = 1.5;
 static const double LEAST_FITTED = 24;
 
+/* A preconditioner is fitted to one in so many of a far cell's points. */
+enum { PRECONDITIONER_STRIDE = 3 };
+
 /* Below this threshold, samples are left out of a fit only to test it. */
 static const double LOOSE_FIT = 1e-4;
 
@@ -45,7 +48,7 @@ static const int SHAREABLE_SIZE = 128;
 /* With up to so many cells in a level, most ranks or threads wait, and so take on rows of panels.
  */
 static const int FEW_CELLS_A_RANK = 2;
-static const int FEW_CELLS_A_THREAD = 16;
+static const int FEW_CELLS_A_THREAD = 4;
 
 /* From this many unknowns on, a cell has products that threads can share. */
 static const int LARGE_CELL = 256;

@@ -277,7 +277,7 @@ hx_status hx_graphs_create(hx_mapping *mapping, hx_status status, int count, con
                            "the graph's mapping or level", &totals.most_ghosts,
                            (int64_t *)&totals.imbalance);
     for (int i = 0; crossings && i < count; i++) {
-        if (status == HX_OK)
+        if (status == HX_OK && graphs[i])
             status = connect(graphs[i], &crossings[i], totals.imbalance == 0, totals.most_ghosts);
         crossings_free(&crossings[i]);
     }

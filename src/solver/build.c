@@ -21,7 +21,7 @@ static accuracy choose_accuracy(const hx_solver *s, double threshold, bool allow
     const bool is_single =
         allow_single && solver_tree(s)->depth > 0 && threshold >= floor_of(s, true);
     return (accuracy){threshold > 0 ? fmax(threshold, floor_of(s, false)) : 0,
-                      scalar_type(s->matrix.type->is_complex, is_single)};
+                      .type = scalar_type(s->matrix.type->is_complex, is_single)};
 }
 
 /* In single precision, rounding takes its share of the error, and compression gets the rest. */
@@ -139,13 +139,14 @@ static hx_status mend_by_operator(hx_solver *s, double threshold, double most_od
     return status;
 }
 
-static hx_status replace_factor(hx_solver *s, double threshold, bool allow_single,
+static hx_status replace_factor(hx_solver *s, double threshold, factor_use use,
                                 double most_odd_share)
 {
     HX_TRY(refuse_twins(s));
     if (matrix_is_definite(&s->matrix))
         threshold = fmin(threshold, DEFINITE_THRESHOLD * s->sizes.least);
-    accuracy wanted = choose_for_factor(s, threshold, allow_single);
+    accuracy wanted = choose_for_factor(s, threshold, use != FACTOR_IN_DOUBLE);
+    wanted.is_preconditioner = use == FACTOR_PRECONDITIONS;
     for (int breakdowns = 0;;) {
         const int64_t odd = s->matrix.odd.list.count;
         bool has_flaws = false;
@@ -171,9 +172,9 @@ static hx_status replace_factor(hx_solver *s, double threshold, bool allow_singl
     }
 }
 
-hx_status build_factor(hx_solver *s, double threshold, bool allow_single)
+hx_status build_factor(hx_solver *s, double threshold, factor_use use)
 {
-    return replace_factor(s, threshold, allow_single, MOST_ODD_SHARE);
+    return replace_factor(s, threshold, use, MOST_ODD_SHARE);
 }
 
 hx_status build_operator(hx_solver *s, double threshold)
@@ -210,7 +211,7 @@ hx_status tighten(hx_solver *s, solver_part part, shortcoming what)
     if (blames_samples) /* the operator shares them, and may be why an iteration was slow */
         solver_drop_operator(s);
     const bool was_tight = s->is_tight;
-    HX_TRY(replace_factor(s, threshold, false, 1));
+    HX_TRY(replace_factor(s, threshold, FACTOR_IN_DOUBLE, 1));
     s->is_tight = was_tight;
     return HX_OK;
 }

@@ -10,9 +10,12 @@
 
 /* All that return a status are collective. */
 
+/* The first two may be in single precision. */
+typedef enum { FACTOR_PRECONDITIONS, FACTOR_SOLVES, FACTOR_IN_DOUBLE } factor_use;
+
 /* Factors at the threshold, in the cheapest precision that can meet it, and tightens by itself
  * after a breakdown. */
-hx_status build_factor(hx_solver *s, double threshold, bool allow_single);
+hx_status build_factor(hx_solver *s, double threshold, factor_use use);
 
 /* Keeps the operator if it is at least so accurate, and else builds it. At a threshold of 0, or for
  * a matrix too small to compress, it stands for exact products. */

@@ -17,7 +17,8 @@ static hx_status prove(hx_solver *s, hx_arena *scratch)
     /* Single precision would cost the log-determinant digits that the residual does not show. */
     if (!s->is_tight || s->factor.accuracy.type != s->matrix.type)
         HX_TRY(build_factor(
-            s, threshold_for(s, PROVEN_THRESHOLD * s->options.tolerance * s->sizes.least), false));
+            s, threshold_for(s, PROVEN_THRESHOLD * s->options.tolerance * s->sizes.least),
+            FACTOR_IN_DOUBLE));
     s->report.residual = 0;
     const hx_status status = pursue(&b, b.in, b.out, sweep);
     if (status != HX_ERROR_ACCURACY)

@@ -68,10 +68,10 @@ static hx_status solve_batch(batch *b)
     const bool is_direct = prefers_direct(s, threshold);
     s->report.method = is_direct ? HX_METHOD_DIRECT : HX_METHOD_ITERATIVE;
     if (is_direct && !s->is_tight) {
-        HX_TRY(build_factor(s, threshold, true));
+        HX_TRY(build_factor(s, threshold, FACTOR_SOLVES));
         s->is_tight = true;
     } else if (!s->factor.matrix) {
-        HX_TRY(build_factor(s, fmax(loose_threshold(s), threshold), true));
+        HX_TRY(build_factor(s, fmax(loose_threshold(s), threshold), FACTOR_PRECONDITIONS));
     }
 
     verdict v = {.miss = INFINITY};

@@ -48,7 +48,8 @@ START_TEST(any_room_gives_the_same_bits)
     trial_assert(&t, hx_multiply, HX_PLAIN, 1, NULL); /* which also lays out the samples */
     hx_arena scratch = workers_arena(&t.solver->team);
     solver_enter(t.solver);
-    compare_rooms(t.solver, (accuracy){1e-4, scalar_type(p.recipe.is_complex, _i % 2)}, &scratch);
+    compare_rooms(t.solver, (accuracy){1e-4, .type = scalar_type(p.recipe.is_complex, _i % 2)},
+                  &scratch);
     hx_arena_release(&scratch);
     ASSERT_OK(solver_leave(t.solver, HX_OK));
     trial_destroy(&t);
