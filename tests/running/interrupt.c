@@ -69,7 +69,15 @@ START_TEST(ends_the_call_and_leaves_the_solver_usable)
     for (int64_t look = all; look > 0; look -= 1 + all / places) {
         looks = 0;
         last_look = test_rank() == test_size() - 1 ? look : 0;
-        ASSERT_FAILS(CALLS[_i](), HX_ERROR_INTERRUPTED, "interrupted");
+        const hx_status status = CALLS[_i]();
+        /* A rank that waits works ahead in small pieces, so the last looks may not come. */
+        int64_t has_come = looks >= look;
+        ASSERT_OK(hx_broadcast(test_context(), HX_INT64, 1, &has_come, test_size() - 1));
+        ck_assert(has_come || look > all / 2);
+        if (has_come)
+            ASSERT_FAILS(status, HX_ERROR_INTERRUPTED, "interrupted");
+        else
+            ASSERT_OK(status);
         ck_assert_int_eq(blocks_after, 0);
     }
     last_look = 0;
